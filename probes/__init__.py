@@ -1,0 +1,1 @@
+"""`scan-probe`: drives the real Claude Code and Codex CLIs against a scripted model."""

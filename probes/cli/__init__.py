@@ -1,0 +1,43 @@
+"""The `scan-probe` command."""
+
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from probes.cli import matrices
+from probes.cli.shared import errors
+from probes.errors import ProbeError
+from scanner.version import __version__
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command("run")(matrices.run)
+app.command("list")(matrices.list_scenarios)
+app.command("diff")(matrices.diff)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"scan-probe {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Find out what hooks really do: drive Claude Code or Codex against a scripted model, with no login."""
+
+
+def main() -> None:
+    for number in (signal.SIGTERM, signal.SIGHUP):  # unwind as for Ctrl-C, so that temp folders are removed
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        app(prog_name="scan-probe")
+    except ProbeError as error:
+        errors.print(f"scan-probe: {error}")
+        sys.exit(2)
+    except OSError as error:
+        errors.print(f"scan-probe: {error.filename or 'error'}: {error.strerror}.")
+        sys.exit(2)

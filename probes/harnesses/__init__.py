@@ -1,0 +1,9 @@
+"""For each CLI: its facts, the API that the stub must speak to it, and its driver."""
+
+from probes.harnesses.base import Harness
+from probes.harnesses.claude_code import CLAUDE_CODE
+from probes.harnesses.codex import CODEX
+
+__all__ = ["HARNESSES", "Harness"]
+
+HARNESSES = {harness.name: harness for harness in (CLAUDE_CODE, CODEX)}

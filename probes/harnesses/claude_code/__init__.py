@@ -1,0 +1,24 @@
+from probes.harnesses.base import Harness
+from probes.harnesses.claude_code import api, driver
+
+CLAUDE_CODE = Harness(
+    name="claude-code",
+    title="Claude Code",
+    package="@anthropic-ai/claude-code",
+    executable="claude",
+    version_pattern=r"(\d+\.\d+\.\d+)\S* \(Claude Code\)",
+    config_variable="CLAUDE_CONFIG_DIR",
+    config_folder=".claude",
+    transcript_folders=("projects",),
+    events=(
+        "Setup", "SessionStart", "InstructionsLoaded", "UserPromptExpansion", "UserPromptSubmit", "MessageDisplay",
+        "PreToolUse", "PermissionRequest", "PermissionDenied", "PostToolUse", "PostToolUseFailure", "PostToolBatch",
+        "SubagentStart", "SubagentStop", "TaskCreated", "TaskCompleted", "TeammateIdle", "Stop", "StopFailure",
+        "Notification", "Elicitation", "ElicitationResult", "ConfigChange", "CwdChanged", "DirectoryAdded",
+        "FileChanged", "WorktreeCreate", "WorktreeRemove", "PreCompact", "PostCompact", "PreModelSwitch",
+        "PostModelSwitch", "SessionEnd",
+    ),
+    configure=driver.configure,
+    respond=api.respond,
+    drive=driver.drive,
+)  # fmt: skip

@@ -1,0 +1,1 @@
+"""The matrix: its `model`, the `verdicts` that fill it, and ways to `render` and `compare` it."""

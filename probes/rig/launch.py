@@ -1,0 +1,120 @@
+"""Starts a worker for each run, and keeps the evidence that it leaves."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from probes.errors import ProbeError
+from probes.evidence import Evidence
+from probes.harnesses import Harness
+from probes.rig.isolation import STRONGEST_FIRST, Isolation
+from probes.rig.job import JOB_FILE, OUTCOME_FILE, Job, Outcome
+from probes.rig.stage import config_folder
+from probes.scenario import Scenario
+
+_SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
+_VERSION_TIME_LIMIT = 60
+
+
+@dataclass(frozen=True)
+class Run:
+    scenario: Scenario
+    evidence: Evidence
+    outcome: Outcome
+
+
+class Rig:
+    """One CLI, with its version and the strongest isolation that this system allows."""
+
+    def __init__(self, harness: Harness, cli: Path, time_limit: float) -> None:
+        self.harness = harness
+        self._cli = cli
+        self._time_limit = time_limit
+        self._lock = threading.Lock()
+        self._workers: set[subprocess.Popen[bytes]] = set()
+        self._cancelled = False
+        for isolation in STRONGEST_FIRST:
+            self.isolation: Isolation = isolation
+            with _scratch() as root:
+                outcome = self._work(root, self._job(None, _VERSION_TIME_LIMIT, {}))
+            if not outcome.isolation_refused:
+                break
+        if not (found := re.search(harness.version_pattern, outcome.version_text)):
+            why = outcome.error or "its --version names another program"
+            raise ProbeError(f"{cli} does not run as {harness.title}: {why}. Pass --cli PATH or --cli-version X.")
+        self.version = found[1]
+
+    def run(self, scenario: Scenario, keep: Path, own_hooks: dict[str, list[dict[str, Any]]] | None = None) -> Run:
+        """Runs the scenario in a temp folder, and moves its evidence to `keep`. Safe to call from several threads."""
+        kept = Evidence(keep)
+        with _scratch() as root:
+            outcome = self._work(root, self._job(scenario, self._time_limit, own_hooks or {}))
+            kept.tree.mkdir(parents=True)
+            kept.captures.mkdir(mode=0o700)
+            live = Evidence(root)
+            for name in self.harness.transcript_folders:
+                _copy(config_folder(root, self.harness) / name, kept.tree / name)
+            for path in (live.captures, live.project, live.hooks, live.request_log, live.output_log, live.stderr_log):
+                _copy(path, keep / path.name)
+            _copy(root / "worker.log", keep / "worker.log")
+        return Run(scenario, kept, outcome)
+
+    def cancel(self) -> None:
+        """Ends every run that is under way, and refuses new ones."""
+        with self._lock:
+            self._cancelled = True
+            for worker in self._workers:
+                assert worker.stdin
+                worker.stdin.close()
+
+    def _job(self, scenario: Scenario | None, time_limit: float, own_hooks: dict[str, list[dict[str, Any]]]) -> Job:
+        node = shutil.which("node")  # npm's launchers need it, wherever a version manager has put it
+        folders = dict.fromkeys([*([os.path.dirname(node)] if node else []), *_SYSTEM_PATH])
+        return Job(
+            self.harness.name, str(self._cli), ":".join(folders), self.isolation, time_limit, scenario, own_hooks
+        )
+
+    def _work(self, root: Path, job: Job) -> Outcome:
+        (root / JOB_FILE).write_bytes(msgspec.json.encode(job))
+        with self._lock, (root / "worker.log").open("wb") as log:
+            if self._cancelled:
+                return Outcome(error="it was cancelled")
+            command = [sys.executable, "-P", "-m", "probes.rig.worker", str(root)]
+            worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log, start_new_session=True)
+            self._workers.add(worker)
+        try:
+            worker.wait()
+        finally:
+            with self._lock:
+                self._workers.remove(worker)
+                assert worker.stdin
+                worker.stdin.close()
+            worker.wait()
+        try:
+            return msgspec.json.decode((root / OUTCOME_FILE).read_bytes(), type=Outcome)
+        except (OSError, msgspec.DecodeError):
+            return Outcome(error="the worker process died")
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="scan-probe-", ignore_cleanup_errors=True) as folder:
+        yield Path(folder).resolve()
+
+
+def _copy(source: Path, target: Path) -> None:
+    if source.is_dir():
+        shutil.copytree(source, target, symlinks=True, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".git"))
+    elif source.is_file() and source.stat().st_size:
+        shutil.copyfile(source, target)

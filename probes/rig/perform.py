@@ -1,0 +1,62 @@
+"""Does a job, inside the worker's isolation: lays out the folders, starts the stub and hands over to the driver."""
+
+import subprocess
+from pathlib import Path
+
+from probes.errors import ProbeError
+from probes.evidence import Evidence
+from probes.harnesses import HARNESSES
+from probes.rig import stub, wiring
+from probes.rig.job import Job, Outcome
+from probes.rig.script import Script
+from probes.rig.stage import Stage, config_folder
+
+CANARY_FAILED = "the canary was not intercepted"
+
+
+def perform(job: Job, root: Path) -> Outcome:
+    harness, scenario, evidence = HARNESSES[job.harness], job.scenario, Evidence(root)
+    config = config_folder(root, harness)
+    for folder in (config, root / "tmp", evidence.project, evidence.captures, evidence.hooks):
+        folder.mkdir(parents=True)
+    env = {
+        "PATH": job.search_path,
+        "HOME": str(root / "home"),
+        "TMPDIR": str(root / "tmp"),
+        "SHELL": "/bin/bash",
+        "LANG": "C.UTF-8",
+        harness.config_variable: str(config),
+    }
+    if scenario is None:
+        asked = subprocess.run(
+            [job.cli, "--version"], env=env, cwd=evidence.project, stdin=subprocess.DEVNULL, capture_output=True
+        )
+        error = f"--version exited with status {asked.returncode}" if asked.returncode else None
+        return Outcome(error=error, version_text=asked.stdout.decode(errors="replace"))
+
+    stage = Stage(job.cli, scenario, evidence, config, env, Script(scenario.child, evidence))
+    for name, text in scenario.files.items():
+        path = root / "home" / name[2:] if name.startswith("~/") else evidence.project / name
+        stage.write(path, stage.fill(text))
+        if text.startswith("#!"):
+            path.chmod(0o755)
+    with stub.serve(harness, stage) as url:
+        harness.configure(stage, url, wiring.wire(stage, harness.events, url, job.own_hooks))
+        env |= stage.fill(scenario.env)
+        harness.drive(stage)
+    _check_complete(stage, has_own_hooks=bool(job.own_hooks))
+    return Outcome(variables=tuple(sorted(env)))
+
+
+def _check_complete(stage: Stage, has_own_hooks: bool) -> None:
+    """A run that never got to its trigger must not pass for one in which the hook did not fire."""
+    if stage.script.held_back:
+        raise ProbeError(CANARY_FAILED)
+    replied = any(
+        hook.reply != "silent" and stage.evidence.firings(index) for index, hook in enumerate(stage.scenario.hooks)
+    )
+    if stage.script.unplayed and not (replied or has_own_hooks):
+        raise ProbeError("the CLI stopped before the end of the script")
+    wired = stage.scenario.capture and stage.scenario.trusted
+    if wired and stage.evidence.requests() and not any(stage.evidence.captures.iterdir()):
+        raise ProbeError("no hook ran at all: this version may have no hooks, or a policy may turn them off")

@@ -1,0 +1,73 @@
+"""`python -m probes.rig.worker ROOT` runs the job in the folder ROOT, and leaves no process behind.
+
+This process only supervises; its child does the work. Stdin is a lifeline: when it closes, because the caller was
+interrupted or killed, everything below is killed.
+"""
+
+import contextlib
+import os
+import select
+import signal
+import sys
+from pathlib import Path
+
+import msgspec
+import psutil
+
+from probes.errors import ProbeError
+from probes.rig import isolation
+from probes.rig.job import JOB_FILE, OUTCOME_FILE, Job, Outcome
+from probes.rig.perform import perform
+
+
+def main(root: Path) -> None:
+    job = msgspec.json.decode((root / JOB_FILE).read_bytes(), type=Job)
+    try:
+        isolation.enter(job.isolation)
+    except OSError as error:
+        _report(root, Outcome(error=str(error), isolation_refused=True))
+        return
+    done, working = os.pipe()
+    if os.fork() == 0:
+        _report(root, _work(job, root))
+        os.write(working, b".")
+        signal.pause()  # without a subreaper (macOS), its descendants can be found only while it lives
+    os.close(working)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: sys.exit(1))
+    try:
+        ready, _, _ = select.select([done, sys.stdin.fileno()], [], [], job.time_limit)
+    finally:
+        _kill_descendants()
+    if not ready:
+        _report(root, Outcome(error=f"it did not finish within the time limit of {job.time_limit:g} s"))
+
+
+def _work(job: Job, root: Path) -> Outcome:
+    try:
+        isolation.settle(job.isolation)
+    except OSError as error:
+        return Outcome(error=str(error), isolation_refused=True)
+    try:
+        return perform(job, root)
+    except ProbeError as error:
+        return Outcome(error=str(error))
+    except OSError as error:
+        return Outcome(error=f"a system call failed: {error.strerror}")
+
+
+def _report(root: Path, outcome: Outcome) -> None:
+    (root / OUTCOME_FILE).write_bytes(msgspec.json.encode(outcome))
+
+
+def _kill_descendants() -> None:
+    while descendants := psutil.Process().children(recursive=True):
+        for process in descendants:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
+        with contextlib.suppress(ChildProcessError):
+            os.wait()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,141 @@
+"""What a scenario is made of. `docs/probes.md` describes each field; `probes/scenarios/` holds the data."""
+
+from typing import Any, Literal
+
+import msgspec
+
+Reply = Literal[
+    "silent",
+    "deny",
+    "allow",
+    "ask",
+    "rewrite",
+    "block",
+    "exit 1",
+    "exit 2",
+    "timeout",
+    "bad JSON",
+    "continue:false",
+    "systemMessage",
+    "additionalContext",
+    "plain stdout",
+]
+Place = Literal["user", "project", "config.toml", "plugin"]
+Review = Literal["allow", "deny", "garbled", "down"]
+
+
+class Data(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A misspelt key is an error, not a scenario that quietly tests something else."""
+
+
+class Sign(Data, frozen=True):
+    """Something that a run shows or does not. Every field that is set must hold."""
+
+    file: str | None = None
+    fired: str | None = None
+    times: int = 1
+    having: str = ""
+    sent: str | None = None
+    shown: str | None = None
+
+
+class Call(Data, frozen=True):
+    """One tool call by the scripted model."""
+
+    bash: str | None = None
+    patch: str | None = None
+    code: str | None = None
+    tool: str | None = None
+    namespace: str | None = None
+    input: dict[str, Any] = {}
+    review: Review = "allow"
+
+    @property
+    def is_call(self) -> bool:
+        return any(part is not None for part in (self.bash, self.patch, self.code, self.tool))
+
+
+class Canary(Data, frozen=True):
+    """Holds a step back until an earlier call is shown to have been intercepted."""
+
+    intercepted: Sign
+    escaped: Sign
+
+
+class Step(Call, frozen=True):
+    """One response of the scripted model."""
+
+    say: str | None = None
+    think: str | None = None
+    also: tuple[Call, ...] = ()
+    status: int = 200
+    tokens: int = 100
+    canary: Canary | None = None
+
+    @property
+    def calls(self) -> tuple[Call, ...]:
+        return (self, *self.also) if self.is_call else self.also
+
+
+class Interrupt(Data, frozen=True):
+    when: Sign
+    by: Literal["SIGINT", "SIGKILL", "request"]
+
+
+class Turn(Data, frozen=True):
+    """One thing that the user does, and how the model responds to it."""
+
+    prompt: str | None = None
+    request: dict[str, Any] | None = None
+    keys: str | None = None
+    command: tuple[str, ...] | None = None
+    shell: str | None = None
+    start: tuple[str, ...] | None = None
+    positional: bool = False
+    steps: tuple[Step, ...] = ()
+    interrupt: Interrupt | None = None
+    may_abort: bool = False
+    until: Sign | None = None
+    patience: float = 15
+
+
+class Hook(Data, frozen=True):
+    """A hook under test. It makes one row of the matrix."""
+
+    event: str
+    reply: Reply = "silent"
+    type: Literal["command", "async", "http", "prompt"] = "command"
+    label: str = ""
+    place: Place = "user"
+    matcher: str | None = None
+    when: str = ""
+    times: int = 1
+    timeout: int | None = None
+    delay: float | None = None
+    touch: str | None = None
+    stdout: str | dict[str, Any] | None = None
+    command: str | None = None
+    variables: bool = False
+    causes: Sign | None = None
+    prevents: Sign | None = None
+
+
+class Scenario(Data, frozen=True):
+    name: str
+    trigger: str
+    turns: tuple[Turn, ...]
+    child: tuple[Step, ...] = ()
+    answers: tuple[dict[str, Any], ...] = ()
+    hooks: tuple[Hook, ...] = ()
+    watch: tuple[str, ...] = ()
+    control: str | None = None
+    since: str | None = None
+    args: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ("Bash", "Read", "Edit", "Write", "Agent", "Task")
+    env: dict[str, str] = {}
+    files: dict[str, str] = {}
+    settings: dict[str, Any] = {}
+    terminal: bool = False
+    code_mode: bool = False
+    trusted: bool = True
+    capture: bool = True
