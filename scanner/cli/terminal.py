@@ -1,0 +1,59 @@
+"""Write to the terminal. Text from a file or its name is shown as text, and never acts on the terminal."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Callable, Iterator
+
+MAX_WARNINGS = 20
+
+
+def plain(text: str) -> str:
+    """Control, format and other unprintable characters become escapes."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
+
+
+def complain(message: str) -> None:
+    with contextlib.suppress(OSError):
+        print(f"scan: {plain(message)}", file=sys.stderr)
+
+
+def emit(data: bytes) -> None:
+    """Write to standard output. A reader that has gone away changes neither the work nor the exit code."""
+    try:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@contextlib.contextmanager
+def warnings() -> Iterator[Callable[[str], None]]:
+    """Collects warnings, and prints the first few once the progress bar is gone."""
+    messages: list[str] = []
+    try:
+        yield messages.append
+    finally:
+        for message in messages[:MAX_WARNINGS]:
+            complain(f"warning: {message}")
+        if len(messages) > MAX_WARNINGS:
+            complain(f"and {len(messages) - MAX_WARNINGS:,} more warnings")
+
+
+@contextlib.contextmanager
+def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (progress.TextColumn("Reading"), progress.BarColumn(), progress.TaskProgressColumn())
+    with progress.Progress(
+        *columns, progress.TimeRemainingColumn(), console=Console(stderr=True), transient=True, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,174 @@
+"""Join hook captures to the transcripts: by the call's id where there is one, and otherwise by turn and order."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from scanner.correlate.frames import at
+from scanner.correlate.tables import Tables
+from scanner.grammars import ABSENT
+from scanner.rows import Capture
+from scanner.vocabulary import Vocabulary
+
+# Codex does not name the event of injected context. Each event's context follows a record of a certain role.
+_EVENT_AFTER = {"prompt": "UserPromptSubmit", "reply": "PreToolUse", "item": "PostToolUse", "result": "PostToolUse"}
+# Their traces are written outside the turn that their payloads name.
+_TURNLESS = {"SessionStart", "SubagentStart", "PreCompact", "PostCompact", "Setup", "UserPromptExpansion"}
+
+_SCHEMA: dict[str, Any] = {
+    "event": pl.String,
+    "keys": pl.List(pl.String),
+    "joined": pl.Boolean,
+    "traced": pl.Boolean,
+    "by_order": pl.Boolean,
+    "record": pl.UInt32,
+    "firing": pl.UInt32,
+    "session": pl.UInt64,
+    "tool": pl.String,
+    "path": pl.String,
+    "line": pl.UInt32,
+}
+
+
+@dataclass
+class _Link:
+    capture: Capture
+    event: str
+    joined: bool = False
+    by_order: bool = False
+    record: int | None = None  # the nearest record known: its firing's, its call's, its turn's or its session's
+    firing: int | None = None
+    call: int | None = None
+
+
+def join_captures(
+    captures: list[Capture],
+    tables: dict[str, Tables],
+    vocabulary: Vocabulary,
+    period: tuple[int, int] | None,
+    only: str | None,
+    warn: Callable[[str], None],
+) -> Counter[str]:
+    """Fills each harness's `captures`, and counts the captures that were `read` and `not_joined`."""
+    harness_of = {session: name for name, table in tables.items() for session in table.threads["session"] if session}
+    links: defaultdict[str, list[_Link]] = defaultdict(list)
+    for capture in captures:
+        name = harness_of.get(capture.session, capture.harness)
+        if only in (None, name):
+            links[name].append(_Link(capture, vocabulary.harnesses[name].fold("hook_event", capture.raw_event)))
+
+    for name, table in tables.items():
+        _join(links[name], table)
+        if period:
+            times = table.records["time"].gather(pl.Series([link.record for link in links[name]], dtype=pl.UInt32))
+            dated = ((link, link.capture.time or time) for link, time in zip(links[name], times, strict=True))
+            links[name] = [link for link, time in dated if not time or period[0] <= time < period[1]]
+        words = vocabulary.harnesses[name]
+        layouts = {link.capture.raw_keys for link in links[name]}
+        keys = {layout: sorted({words.fold("capture_key", key) for key in layout}) for layout in layouts}
+        rows = [
+            (
+                *(link.event, keys[capture.raw_keys], link.joined, link.firing is not None, link.by_order),
+                *(
+                    link.record,
+                    link.firing,
+                    capture.session,
+                    _printable(capture.tool),
+                    _printable(capture.path),
+                    capture.line,
+                ),
+            )
+            for link in links[name]
+            for capture in [link.capture]
+        ]
+        table.captures = pl.DataFrame(rows, _SCHEMA, orient="row")
+
+    lost = [link.capture for group in links.values() for link in group if not link.joined]
+    if lost:
+        warn(
+            f"{len(lost)} of the captures could not be joined to a transcript; the first is {lost[0].path}:{lost[0].line}"
+        )
+    return Counter(read=sum(map(len, links.values())), not_joined=len(lost))
+
+
+def _printable(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def _join(links: list[_Link], tables: Tables) -> None:
+    starts = dict(tables.threads.select("session", "start").reverse().iter_rows())
+    agents = set(tables.threads["agent"])
+    turns = tables.turns.filter(pl.col("turn") != 0)
+    turn_records = dict(turns.select("turn", "record").reverse().iter_rows())
+    calls = {id: (call, record) for id, call, record in tables.calls.select("id", "call", "record").iter_rows()}
+    known_items = tables.items.drop_nulls("call").select("id", "call", "record")
+    calls |= {id: (call, record) for id, call, record in known_items.iter_rows() if id not in calls}
+    script_turns = _script_turns(tables, turns)
+
+    for link in links:
+        capture = link.capture
+        if not capture.session or capture.session not in starts:
+            continue
+        link.record = turn_records.get(capture.turn, starts[capture.session])
+        if capture.call in calls and capture.call:
+            link.call, link.record = calls[capture.call]
+        elif capture.call:  # a call inside a script may have left no id; its turn must then hold a script
+            link.by_order = capture.turn in script_turns
+            if not link.by_order:
+                continue
+        link.joined = True
+
+    firings = _firings(tables, turns)
+    on_call = {(row["event"], row["call"]): row for row in firings if row["call"] is not None}
+    taken = set()
+    for link in links:
+        row = on_call.get((link.event, link.call))
+        if row and row["firing"] not in taken:
+            link.firing, link.record = row["firing"], row["record"]
+            taken.add(link.firing)
+
+    # First within a turn; then, for the firings and captures that have no turn on disk, within the session.
+    for by_turn in (True, False):
+        pools: defaultdict[tuple[object, ...], deque[dict[str, Any]]] = defaultdict(deque)
+        for row in firings:
+            if row["firing"] not in taken:
+                pools[row["session"], row["agent"], row["event"], row["turn"] if by_turn else 0].append(row)
+        for link in links:
+            capture = link.capture
+            has_turn = capture.turn in turn_records and link.event not in _TURNLESS
+            if not link.joined or link.firing is not None or has_turn != by_turn:
+                continue
+            agent = capture.agent if capture.agent in agents else 0
+            pool = pools.get((capture.session, agent, link.event, capture.turn if by_turn else 0), ())
+            row = next((row for row in pool if link.call is None or row["call"] is None), None)
+            if row and isinstance(pool, deque):
+                pool.remove(row)
+                link.firing, link.record, link.by_order = row["firing"], row["record"], True
+                taken.add(link.firing)
+
+
+def _with_turn(frame: pl.DataFrame, tables: Tables, turns: pl.DataFrame) -> pl.DataFrame:
+    marks = at(turns.select("record", "turn"), tables.records, "conversation")
+    frame = at(frame, tables.records, "conversation").sort("record")
+    return frame.join_asof(marks, on="record", by="conversation", check_sortedness=False)
+
+
+def _script_turns(tables: Tables, turns: pl.DataFrame) -> set[int]:
+    scripts = [index for index, shape in enumerate(tables.shapes) if shape.values == (("tool", "exec"),)]
+    calls = tables.calls.filter(pl.col("tool").is_in(scripts)).select("record")
+    return set(_with_turn(calls, tables, turns)["turn"].drop_nulls())
+
+
+def _firings(tables: Tables, turns: pl.DataFrame) -> list[dict[str, Any]]:
+    firings = tables.placed(_with_turn(tables.firings, tables, turns))
+    rows = at(firings, tables.records, "role", by="step").to_dicts()
+    for row in rows:
+        if row["event"] == ABSENT and row["outcome"] == "context":
+            opening = "SubagentStart" if row["side"] else "SessionStart"
+            row["event"] = _EVENT_AFTER.get(row["role"], opening)
+        elif row["event"] == "UserPromptSubmit" and row["outcome"] == "blocked":
+            row["turn"] = None  # a blocked prompt is not written, so the turn before it is not its own
+    return rows

@@ -1,0 +1,1 @@
+"""Turn records into rows. Only this package knows a harness's field names."""

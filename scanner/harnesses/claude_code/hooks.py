@@ -1,0 +1,144 @@
+"""Read the traces that hooks leave in a Claude Code transcript."""
+
+from typing import Any
+
+from msgspec import UNSET, Raw
+
+from scanner.grammars import OTHER
+from scanner.harnesses.claude_code.messages import HOOK_ATTACHMENT, HOOK_INFOS, STRING, STRINGS
+from scanner.harnesses.parser import NOTHING, Parser
+from scanner.harnesses.wording import Match
+from scanner.reading.decoding import Record, load
+from scanner.rows import Form, Outcome, Trace
+
+CALLBACK = "callback"
+
+# attachment.type -> its outcome, and whether it stands for one run of one hook.
+ATTACHMENTS: dict[str, tuple[Outcome, bool]] = {
+    "hook_success": ("output", True),
+    "hook_non_blocking_error": ("failed", True),
+    "hook_error_during_execution": ("failed", True),
+    "hook_cancelled": ("cancelled", True),
+    "hook_blocking_error": ("blocked", True),
+    "async_hook_response": ("output", True),
+    "hook_additional_context": ("context", False),
+    "hook_system_message": ("output", False),
+    "hook_stopped_continuation": ("halted", False),
+    "hook_permission_decision": ("output", False),
+    "hook_deferred_tool": ("output", False),
+}
+_COMPACTION_EVENTS = ("PreCompact", "PostCompact")
+
+
+def read_attachment(parser: Parser, kind: str, raw: Raw) -> None:
+    hook = HOOK_ATTACHMENT.decode(raw)
+    outcome, run = ATTACHMENTS.get(kind, ("unknown", False))
+    command, text = hook.command, hook.stderr or hook.message
+    if hook.blockingError:
+        command, text = hook.blockingError.command, hook.blockingError.blockingError
+    if outcome == "cancelled" and hook.timedOut:
+        outcome = "timed-out"
+    elif hook.decision == "deny":
+        outcome = "blocked"
+    elif kind == "async_hook_response" and hook.exitCode:
+        outcome = "failed"
+    elif kind == "hook_success" and not (hook.stdout or hook.stderr):
+        outcome = "silent"
+    event = parser.words.fold("hook_event", hook.hookEvent)
+    loose = kind == "hook_additional_context"
+    trace = Trace("attachment", event, outcome, run, loose, command == CALLBACK)
+    parser.trace(trace, hook.toolUseID, command, hook.durationMs, hook.exitCode, text)
+
+
+def read_progress(parser: Parser, record: Record, data: Record, event: object) -> None:
+    command = STRING.decode(data["command"]) if "command" in data else ""
+    trace = Trace("progress", parser.words.fold("hook_event", event), "unknown", callback=command == CALLBACK)
+    parser.trace(trace, _id_of(record), command)
+
+
+def read_summary(parser: Parser, record: Record, known: dict[str, Any]) -> None:
+    """hookErrors mixes the reasons of blocks with real failures, and is not aligned with hookInfos."""
+    firing = _id_of(record)
+    infos = HOOK_INFOS.decode(record.get("hookInfos", NOTHING)) if "hookInfos" in record else []
+    errors = STRINGS.decode(record["hookErrors"]) if "hookErrors" in record else []
+    context = bool(load(record.get("hookAdditionalContext", NOTHING)))
+    marked = load(record.get("failedHookErrorIndexes", NOTHING))
+    if isinstance(marked, list):
+        failed = [index in marked for index in range(min(len(errors), 1000))]
+        doubtful = 0
+    else:
+        failed = [bool(parser.wording["failure"].match(error)) for error in errors]
+        doubtful = len(errors)
+
+    outcome: Outcome = "output" if known.get("hasOutput") is True else "silent"
+    if known.get("preventedContinuation") is True:
+        outcome = "halted"
+    elif errors:
+        outcome = "failed" if all(failed) else "blocked"
+    elif context:
+        outcome = "context"
+    summary = Trace(
+        "summary",
+        "Stop",
+        outcome,
+        callback=bool(infos) and all(info.command == CALLBACK for info in infos),
+        errors=doubtful,
+        listed=bool(errors) or context,
+        has_output=parser.words.fold("hasOutput", known.get("hasOutput", UNSET)),
+    )
+    parser.trace(summary, firing, text=errors[0] if errors else None)
+    for info in infos:
+        entry = Trace("entry", "Stop", "unknown", True, callback=info.command == CALLBACK)
+        parser.trace(entry, firing, info.command, info.durationMs)
+    for error, failure in zip(errors, failed, strict=False):
+        if failure:
+            parser.trace(Trace("part", "Stop", "failed"), firing, text=error)
+
+
+def read_user_text(parser: Parser, match: Match, sidechain: bool) -> bool:
+    """Whether the text was a hook's, and so not a prompt."""
+    if match.wording.then == "compaction":
+        for line in match.rest.split("\n"):
+            starts = [start for event in _COMPACTION_EVENTS if (start := line.find(f"{event} [")) >= 0]
+            found = parser.wording["compaction"].match(line[min(starts) :]) if starts else None
+            if found and found.wording.outcome:
+                trace = Trace("message", found.slots["event"], found.wording.outcome, True, True)
+                parser.trace(trace, command=found.slots["command"], text=found.rest)
+        return True
+    return _read_refusal(parser, "echo", match, sidechain)
+
+
+def read_system_text(parser: Parser, record: Record, subtype: object) -> None:
+    text = STRING.decode(record["content"])
+    if subtype == "informational" and (match := parser.wording["notice"].match(text)):
+        _read_refusal(parser, "notice", match, False)
+    elif subtype is UNSET and (lead := parser.wording["lead"].match(text)):
+        event = parser.words.fold("hook_event", lead.slots["event"])
+        match = parser.wording[lead.wording.then].match(lead.rest) if lead.wording.then else lead
+        if match and match.wording.outcome and event != OTHER:
+            code = match.slots.get("code")
+            trace = Trace("line", event, match.wording.outcome, run=match is not lead)
+            exit = int(code) if code else None
+            parser.trace(trace, _id_of(record), match.slots.get("command"), exit=exit, text=match.rest)
+
+
+def named_hook(parser: Parser, match: Match) -> tuple[str | None, str]:
+    """The command that a hook's message names, if it names one, and the reason."""
+    named = parser.wording["named"].match(match.rest) if match.wording.then == "named" else None
+    return (named.slots["command"], named.rest) if named else (None, match.rest.removeprefix(": "))
+
+
+def _read_refusal(parser: Parser, form: Form, match: Match, sidechain: bool) -> bool:
+    event = parser.words.fold("hook_event", match.wording.event or match.slots.get("event"))
+    if event == OTHER or not match.wording.outcome:
+        return False
+    if event == "Stop" and sidechain:  # a SubagentStop block is worded as a Stop block
+        event = "SubagentStop"
+    command, reason = named_hook(parser, match)
+    reason = reason.partition("\n\nOriginal prompt: ")[0]
+    parser.trace(Trace(form, event, match.wording.outcome, loose=True), command=command, text=reason)
+    return True
+
+
+def _id_of(record: Record) -> str | None:
+    return STRING.decode(record["toolUseID"]) if "toolUseID" in record else None

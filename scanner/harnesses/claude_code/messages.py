@@ -1,0 +1,78 @@
+"""The parts of a Claude Code record that are decoded into types."""
+
+from msgspec import UNSET, Raw, Struct
+
+from scanner.harnesses.parser import NOTHING, Count, Word
+from scanner.reading.decoding import Record, Typed
+
+
+class OutputDetails(Struct, gc=False):
+    thinking_tokens: Count = 0
+
+
+class Usage(Struct, gc=False):
+    input_tokens: Count = 0
+    output_tokens: Count = 0
+    cache_read_input_tokens: Count = 0
+    cache_creation_input_tokens: Count = 0
+    output_tokens_details: OutputDetails | None = None
+
+
+class ReplyBlock(Struct, gc=False):
+    type: Word = UNSET
+    id: str = ""
+    name: Word = UNSET
+    input: Raw = NOTHING
+
+
+class Reply(Struct, gc=False):
+    id: str = ""
+    model: Word = UNSET
+    stop_reason: Word = UNSET
+    content: str | list[ReplyBlock] = ""
+    usage: Usage | None = None
+
+
+class UserBlock(Struct, gc=False):
+    type: Word = UNSET
+    text: str = ""
+    tool_use_id: str = ""
+    is_error: bool = False
+    content: Raw = NOTHING
+
+
+class UserMessage(Struct, gc=False):
+    content: str | list[UserBlock] = ""
+
+
+class HookInfo(Struct):
+    command: str = ""
+    durationMs: Count | None = None
+
+
+class BlockingError(Struct):
+    blockingError: str = ""
+    command: str = ""
+
+
+class HookAttachment(Struct):
+    hookEvent: Word = UNSET
+    toolUseID: str = ""
+    command: str = ""
+    durationMs: Count | None = None
+    exitCode: Count | None = None
+    stdout: str = ""
+    stderr: str = ""
+    timedOut: bool = False
+    decision: str = ""
+    message: str = ""
+    blockingError: BlockingError | None = None
+
+
+REPLY = Typed(Reply)
+USER_MESSAGE = Typed(UserMessage)
+HOOK_ATTACHMENT = Typed(HookAttachment)
+HOOK_INFOS = Typed(list[HookInfo])
+OBJECT = Typed(Record)
+STRING = Typed(str)
+STRINGS = Typed(list[str])

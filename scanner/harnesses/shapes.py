@@ -1,0 +1,123 @@
+"""Fold the keys and enum values of an object into a shape, once for each outline that occurs."""
+
+from collections.abc import Callable, Iterable, Iterator
+from operator import itemgetter
+from typing import Any
+
+import msgspec
+from xxhash import xxh3_64_intdigest
+
+from scanner.grammars import OTHER
+from scanner.reading.decoding import Record, load
+from scanner.rows import Fact, Role, Shape
+from scanner.vocabulary import Words
+
+_CACHE_ENTRIES = 50_000
+_CACHE_KEY_BYTES = 2048
+
+
+class Facts:
+    """Names facts by their content, so that every process gives a fact the same number."""
+
+    def __init__(self, words: Words, private: bool) -> None:
+        self.words = words
+        self.packed: dict[int, bytes] = {}
+        self._private = private
+        self._numbers: dict[Fact, int] = {}
+
+    def number(self, fact: Fact) -> int:
+        number = self._numbers.get(fact)
+        if number is None:
+            packed = msgspec.msgpack.encode(fact)
+            number = self._numbers[fact] = xxh3_64_intdigest(packed)
+            self.packed[number] = packed
+        return number
+
+    def shape(self, found: Iterable[tuple[str, object]], role: Role = "") -> Shape:
+        """Fold (field, value) pairs. This is the only way from a record's words into a shape."""
+        single = {"type": "", "subtype": ""}
+        keys, values, unknown = set(), [], set()
+        for field, value in found:
+            word = self.words.fold(field, value)
+            if field == "key":
+                keys.add(word)
+            elif field in single:
+                single[field] = word
+            else:
+                values.append((field, word))
+            if self._private and word == OTHER:
+                unknown.add((field, value[:100].encode(errors="replace").decode() if isinstance(value, str) else ""))
+        return Shape(
+            single["type"], single["subtype"], tuple(sorted(keys)), tuple(sorted(values)), role, tuple(sorted(unknown))
+        )
+
+
+class Outline(msgspec.Struct, frozen=True):
+    """What is the same in all objects with these keys and these enum values."""
+
+    found: tuple[tuple[str, object], ...]  # (field, value) pairs, not yet folded
+    known: dict[str, Any]  # the values that the parser asked for
+    shape: int
+
+
+class Outliner:
+    """Outlines the objects that stand at one place of a record: its top level, `attachment.`, `payload.`.
+
+    Keys are listed one level deep, and values are read only at the vocabulary's paths. Nothing else is entered,
+    so a free-form object never is.
+    """
+
+    def __init__(
+        self,
+        facts: Facts,
+        prefix: str,
+        wanted: Iterable[str] = (),
+        skip: Iterable[str] = (),
+        role: Callable[[dict[str, Any]], Role] = lambda _: "",
+    ) -> None:
+        self._facts = facts
+        self._prefix = prefix
+        self._role = role
+        self._paths = [
+            (field, steps)
+            for field, paths in facts.words.paths.items()
+            for path in paths
+            if path.startswith(prefix) and (steps := path.removeprefix(prefix).split("."))[0] not in skip
+        ]
+        self._read = {steps[0] for _, steps in self._paths} | set(wanted)
+        self._layouts: dict[tuple[str, ...], tuple[Callable[[Record], Any], dict[bytes, Outline]]] = {}
+        self._entries = 0
+
+    def outline(self, record: Record) -> Outline:
+        keys = tuple(record)
+        try:
+            pick, outlines = self._layouts[keys]
+            return outlines[b"\0".join(pick(record))]
+        except KeyError:
+            return self._learn(keys, record)
+
+    def _learn(self, keys: tuple[str, ...], record: Record) -> Outline:
+        read = [key for key in keys if key in self._read]
+        known = {key: load(record[key]) for key in read}
+        found: list[tuple[str, object]] = [("key", self._prefix + key) for key in keys]
+        found += [(field, value) for field, steps in self._paths for value in _values_at(known, steps)]
+        outline = Outline(tuple(found), known, self._facts.number(self._facts.shape(found, self._role(known))))
+
+        self._entries += 1
+        if self._entries > _CACHE_ENTRIES:
+            self._layouts, self._entries = {}, 0
+        pick = itemgetter(*read) if len(read) > 1 else lambda record: [record[key] for key in read]
+        signature = b"\0".join(pick(record))
+        if len(signature) + sum(map(len, keys)) <= _CACHE_KEY_BYTES:
+            self._layouts.setdefault(keys, (pick, {}))[1][signature] = outline
+        return outline
+
+
+def _values_at(value: Any, steps: list[str]) -> Iterator[object]:
+    """In a path, a last step `*` stands for the name of a variant: a string, or an object's only key."""
+    if not steps:
+        yield value
+    elif steps == ["*"]:
+        yield next(iter(value)) if isinstance(value, dict) and len(value) == 1 else value
+    elif isinstance(value, dict) and steps[0] in value:
+        yield from _values_at(value[steps[0]], steps[1:])

@@ -1,0 +1,74 @@
+"""The harnesses' fixed wording, as templates that match at the start of a text."""
+
+import functools
+import re
+import tomllib
+from pathlib import Path
+
+import msgspec
+
+from scanner.rows import Cause, Outcome, Status
+
+# Wording stands at the start of a text; only a command can come before it.
+HEAD = 1 << 18
+
+SLOT = re.compile(r"\{([a-z]+)\}")
+_SLOTS = {
+    "any": r"(?s:.*?)",
+    "command": r"(?P<command>(?s:.*?))",
+    "line": r"[^\n]*?",
+    "word": r"\S+?",
+    "event": r"(?P<event>[A-Za-z]+)",
+    "code": r"(?P<code>[0-9]{1,9})",
+}
+_STYLE = re.compile(r"\x1b\[[0-9]{1,2}m")
+
+
+class Wording(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    name: str
+    text: str
+    status: Status | None = None
+    cause: Cause | None = None
+    event: str | None = None
+    outcome: Outcome | None = None
+    then: str | None = None  # the table against which the rest of the text is matched
+
+
+class Match(msgspec.Struct, frozen=True):
+    wording: Wording
+    slots: dict[str, str]
+    rest: str
+
+
+class Table:
+    """The wordings that can stand in one place of a record. The first that matches wins."""
+
+    def __init__(self, wordings: list[Wording]) -> None:
+        self.wordings = wordings
+
+    @functools.cached_property
+    def _patterns(self) -> list[re.Pattern[str]]:
+        return [_compile(wording.text) for wording in self.wordings]
+
+    def match(self, text: str) -> Match | None:
+        head = text[:HEAD]
+        if "\x1b" in head:
+            head = _STYLE.sub("", head)
+        for wording, pattern in zip(self.wordings, self._patterns, strict=True):
+            if found := pattern.match(head):
+                return Match(wording, found.groupdict(), head[found.end() :])
+        return None
+
+
+@functools.cache
+def tables(harness: str) -> dict[str, Table]:
+    file = Path(__file__).parent / harness.replace("-", "_") / "wording.toml"
+    places = msgspec.convert(tomllib.loads(file.read_text("utf-8")), dict[str, list[Wording]])
+    return {place: Table(wordings) for place, wordings in places.items()}
+
+
+def _compile(template: str) -> re.Pattern[str]:
+    """Each slot and the text after it form an atomic group, which keeps matching linear."""
+    first, *rest = SLOT.split(template)
+    groups = (f"(?>{_SLOTS[slot]}{re.escape(text)})" for slot, text in zip(rest[::2], rest[1::2], strict=True))
+    return re.compile(re.escape(first) + "".join(groups))

@@ -1,0 +1,49 @@
+"""Read a folder, or one file, of hook captures."""
+
+import os
+from collections import Counter
+
+from scanner.errors import ScanError
+from scanner.harnesses.captures import is_payload, read_capture
+from scanner.harnesses.parser import Settings
+from scanner.harnesses.registry import REGISTRY
+from scanner.pipeline.inventory import Warn
+from scanner.reading.find import find
+from scanner.reading.records import RecordReader
+from scanner.reading.streams import open_source
+from scanner.rows import Capture
+
+_SUFFIXES = (".jsonl", ".json", ".ndjson", ".log", ".jsonl.zst", ".jsonl.gz")
+
+
+def read_captures(root: str, settings: Settings, warn: Warn) -> tuple[list[Capture], Counter[str]]:
+    """The captures, and the count of lines that were `not_payloads` or `lost` and of files that were `unreadable`."""
+    if not os.path.exists(root):
+        raise ScanError(f"--captures {root}: no such file or folder")
+    parser = REGISTRY["claude-code"].parser(settings)
+    found = find([root])
+    captures: list[Capture] = []
+    faults: Counter[str] = Counter()
+    for file in found.files:
+        if file.path != file.root and not file.path.endswith(_SUFFIXES):
+            continue
+        try:
+            with open_source(file.path) as source:
+                reader = RecordReader(source, is_payload)
+                for line, record in reader:
+                    if capture := read_capture(parser, record, file.path, line):
+                        captures.append(capture)
+                    else:
+                        faults["not_payloads"] += 1
+        except OSError as error:
+            found.unreadable.append((file.path, error.strerror or "cannot be read"))
+            continue
+        faults["lost"] += reader.damage.total() - reader.damage["recovered"]
+        for line, message in reader.warnings:
+            warn(f"{file.path}:{line}: {message}")
+    for path, why in found.unreadable:
+        faults["unreadable"] += 1
+        warn(f"{path}: {why}")
+    if not captures:
+        warn(f"--captures {root}: no hook payload found")
+    return captures, faults

@@ -1,0 +1,21 @@
+"""Hand the public side what it may see of an analysis, and nothing else."""
+
+from msgspec import UNSET
+
+from scanner.correlate.folded import fold_out
+from scanner.pipeline.run import Analysis
+from scanner.public import gate, model
+from scanner.public.build import build
+
+
+def publish(analysis: Analysis) -> gate.Document:
+    """The scan, through the gate."""
+    inventory, request = analysis.inventory, analysis.request
+    found = model.Input(
+        files=model.Files(**inventory.files),
+        damage=model.Damage(**inventory.damage),
+        captures=UNSET if analysis.captures is None else model.CaptureInput(**analysis.captures),
+    )
+    options = model.Options(keep_copies=request.keep_copies, period=request.period() is not None)
+    folded = {name: fold_out(tables) for name, tables in analysis.tables.items()}
+    return gate.check(build(folded, found, inventory.side_files, options, analysis.vocabulary), analysis.vocabulary)

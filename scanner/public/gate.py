@@ -1,0 +1,127 @@
+"""The gate: a document passes only if the model has a place for every key, and every key is an admitted word.
+
+An error names a path, which is made of keys that have passed, and never the text that failed.
+"""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from scanner.errors import GateError
+from scanner.grammars import MARKERS, MONTH_PATTERN, VERSION_PATTERN, is_model
+from scanner.harnesses import wording
+from scanner.public import nodes
+from scanner.public.model import FORMAT
+from scanner.vocabulary import HARNESSES, REVISION, STRUCTURAL_FIELDS, Vocabulary
+
+Document = dict[str, Any]
+
+MAX_COUNT = 2**63 - 1
+GRAMMARS = {"version": VERSION_PATTERN, "month": MONTH_PATTERN}
+
+
+def check(document: object, vocabulary: Vocabulary) -> Document:
+    """Returns the document, or raises GateError."""
+    if not isinstance(document, dict):
+        raise GateError("$", "not a JSON object")
+    _check_header(document, vocabulary)
+    _Walk(vocabulary).check(document, nodes.root(), "$", "", "")
+    return document
+
+
+def loads(data: bytes, vocabulary: Vocabulary) -> Document:
+    """A scan from its bytes, through the gate."""
+    try:
+        document = json.loads(data, object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError):
+        raise GateError("$", "not valid JSON") from None
+    return check(document, vocabulary)
+
+
+def dumps(document: object, vocabulary: Vocabulary) -> bytes:
+    """The bytes of a scan, through the gate. The same counts always give the same bytes."""
+    return msgspec.json.format(msgspec.json.encode(check(document, vocabulary), order="sorted"), indent=1) + b"\n"
+
+
+def words_of(name: str, harness: str, vocabulary: Vocabulary) -> frozenset[str]:
+    """The listed words of one of the model's named sets."""
+    fields = vocabulary.harnesses[harness].fields
+    if name == "field":
+        return frozenset(fields.keys() - STRUCTURAL_FIELDS)
+    if name == "wording":
+        return MARKERS | {entry.name for table in wording.tables(harness).values() for entry in table.wordings}
+    return MARKERS if name in GRAMMARS else MARKERS.union(fields.get(name, ()))
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> Document:
+    """A parser keeps the last of two equal keys, so the first could carry anything past the gate."""
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        raise GateError("$", "an object has the same key twice")
+    return found
+
+
+def _check_header(document: Document, vocabulary: Vocabulary) -> None:
+    given = document.get("format")
+    if given != FORMAT:
+        newer = isinstance(given, str) and re.fullmatch(r"sessionscan/[0-9]+", given)
+        raise GateError("$.format", "a newer format: upgrade sessionscan" if newer else f"not {FORMAT}")
+    used = document.get("vocabulary")
+    if isinstance(used, dict):
+        revision, extra = used.get("revision"), used.get("extra_words")
+        if isinstance(revision, int) and revision > REVISION:
+            raise GateError("$.vocabulary.revision", "made with a newer vocabulary: upgrade sessionscan")
+        if extra and extra != len(vocabulary.extra):
+            raise GateError("$.vocabulary.extra_words", "made with extra words: give the same file with --vocabulary")
+
+
+class _Walk:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._passed: dict[tuple[str, str], set[str]] = {}
+
+    def check(self, value: object, node: nodes.Node, path: str, harness: str, field: str) -> None:
+        if isinstance(node, nodes.Leaf):
+            is_count = node.count and type(value) is int and 0 <= value <= MAX_COUNT
+            if not is_count and not any(value == known and type(value) is type(known) for known in node.literals):
+                raise GateError(path, "not a count" if node.count else "not one of the values allowed here")
+            return
+        if not isinstance(value, dict):
+            raise GateError(path, "not an object")
+        if isinstance(node, nodes.Group):
+            for position, (key, item) in enumerate(value.items(), 1):
+                if key not in node.fields:
+                    raise GateError(path, f"key number {position} is not a field of this release's scans")
+                self.check(item, node.fields[key], f"{path}.{key}", harness, field)
+            return
+        admits = self._admits(node.words, harness, field)
+        plain_counts = isinstance(node.value, nodes.Leaf) and node.value.count
+        for position, (key, item) in enumerate(value.items(), 1):
+            if not admits(key):
+                raise GateError(path, f"key number {position} is not a word of the vocabulary")
+            if not (plain_counts and type(item) is int and 0 <= item <= MAX_COUNT):
+                inner_harness = key if node.words == HARNESSES else harness
+                self.check(item, node.value, f"{path}.{key}", inner_harness, key if node.words == "field" else field)
+
+    def _admits(self, words: str | tuple[str, ...], harness: str, field: str) -> Callable[[object], bool]:
+        if isinstance(words, tuple):
+            return words.__contains__
+        name = field if words == "value" else words
+        if (harness, name) not in self._passed:
+            self._passed[harness, name] = set(words_of(name, harness, self._vocabulary))
+        passed = self._passed[harness, name]
+
+        def admits(key: object) -> bool:
+            if key not in passed and isinstance(key, str) and self._fits_grammar(key, name, harness):
+                passed.add(key)
+            return key in passed
+
+        return admits
+
+    def _fits_grammar(self, key: str, name: str, harness: str) -> bool:
+        if name == "model":
+            return is_model(key, self._vocabulary.harnesses[harness].fields["model"])
+        return name in GRAMMARS and re.fullmatch(GRAMMARS[name], key) is not None

@@ -1,0 +1,1 @@
+"""Find files, open them, and split them into JSON objects. Nothing here knows a record type."""

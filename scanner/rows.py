@@ -1,0 +1,142 @@
+"""What reading a file yields, the same for every harness: facts, and tables of numbers that point at them.
+
+A fact holds folded words only, and is named by a hash of itself. A row holds only numbers: counters, facts, digests
+of ids, and notes. A note is the digest of a private text; it is 0 unless a private view asked for the texts.
+"""
+
+from typing import Literal, get_args
+
+import msgspec
+
+from scanner.grammars import ABSENT
+
+Cause = Literal["hook", "rule", "user", "auto-mode", "unattended", "sandbox", "undetermined"]
+Evidence = Literal["field", "wording", "kind"]
+Next = Literal["same-tool", "other-tool", "turn-ended", "not-recorded"]
+Outcome = Literal["halted", "blocked", "failed", "timed-out", "cancelled", "context", "output", "silent", "unknown"]
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)  # most severe first
+BROKEN: tuple[Outcome, ...] = ("failed", "timed-out", "cancelled")
+SideKind = Literal["subagent-manifest", "tool-result", "model-calls", "classifier-error"]
+
+# `stopped`: cut off while it ran. `interrupted`: cut off, perhaps before it ran. `skipped`: dropped with its batch.
+Status = Literal["ok", "error", "denied", "stopped", "interrupted", "skipped"]
+
+# What a record does to its conversation. `final` is a reply that ends the turn; `end` is any other end.
+Role = Literal["", "session", "turn", "prompt", "reply", "final", "result", "item", "end", "compaction"]
+
+# How a hook left its trace. `entry` and `part` are the items of a summary; `denial` is a refused call's result.
+Form = Literal["attachment", "progress", "summary", "entry", "part", "line", "echo", "notice", "message", "denial"]
+
+
+class Shape(msgspec.Struct, frozen=True, array_like=True, tag_field="fact", tag=0):
+    """The folded outline of a record (its head) or of the object nested in it (its body)."""
+
+    type: str = ""
+    subtype: str = ""
+    keys: tuple[str, ...] = ()
+    values: tuple[tuple[str, str], ...] = ()  # (field, word)
+    role: Role = ""
+    unknown: tuple[tuple[str, str], ...] = ()  # (field, what was folded); filled for private views only
+
+
+class Verdict(msgspec.Struct, frozen=True, array_like=True, tag_field="fact", tag=1):
+    """How a tool call ended."""
+
+    status: Status
+    cause: Cause | None = None
+    evidence: Evidence | None = None
+    wording: str = ABSENT
+    kind: str = ABSENT
+    event: str | None = None  # of the hook that denied it
+
+
+class Trace(msgspec.Struct, frozen=True, array_like=True, tag_field="fact", tag=2):
+    """One piece of evidence that a hook fired."""
+
+    form: Form
+    event: str
+    outcome: Outcome
+    run: bool = False  # it stands for one run of one hook
+    loose: bool = False  # it has no usable id, so it belongs to the firing beside it
+    callback: bool = False  # the harness's own, not a user's hook
+    errors: int = 0  # of a summary: entries of hookErrors that may be failures or blocks
+    listed: bool = False  # of a summary: hookErrors or hookAdditionalContext holds something
+    has_output: str = ABSENT  # of a summary
+
+
+Fact = Shape | Verdict | Trace
+
+# Table -> column -> array type code. `record` is a position in the part's records. For a duration or an exit code,
+# 0 means "not recorded" and n + 1 means n.
+COLUMNS: dict[str, dict[str, str]] = {
+    "records": {"line": "I", "head": "Q", "body": "Q", "version": "I", "time": "Q", "key": "Q"},
+    "threads": {"record": "I", "session": "Q", "agent": "Q", "side": "B", "parent": "Q", "replay": "I", "cwd": "Q"},
+    "ordinals": {"record": "I", "ordinal": "I"},
+    "turns": {"record": "I", "turn": "Q", "text": "Q"},
+    "calls": {"record": "I", "id": "Q", "tool": "Q", "name": "Q", "response": "Q", "text": "Q"},
+    "results": {"record": "I", "id": "Q", "verdict": "Q", "source": "Q", "text": "Q"},
+    "items": {"record": "I", "id": "Q", "declined": "B"},
+    "usage": {
+        "record": "I",
+        "response": "Q",
+        "input": "I",
+        "output": "I",
+        "cache_read": "I",
+        "cache_write": "I",
+        "reasoning": "I",
+        "running": "B",  # `response` is a running total, which the harness repeats, and not an id
+    },
+    "traces": {"record": "I", "trace": "Q", "id": "Q", "command": "Q", "duration": "I", "exit": "I", "text": "Q"},
+}
+
+LOSSES = ("recovered", "lost", "incomplete_tail", "over_limit")
+
+
+class Part(msgspec.Struct, array_like=True):
+    """The rows of a file, or of one byte range of a large file."""
+
+    harness: str | None = None  # None: not a transcript
+    records: int = 0
+    lines: int = 0
+    tables: dict[str, list[bytes]] = {}  # table -> its columns, packed
+    facts: dict[int, bytes] = {}  # as MessagePack
+    notes: dict[int, str] = {}
+    damage: dict[str, int] = {}
+    warnings: list[tuple[int, str]] = []  # (line, message): the first few
+    # Of two copies, the one in the file of lower rank is kept: (a subagent or fork, first time, last time, a hash
+    # of the folded rows). So the choice depends on neither paths nor private text.
+    rank: tuple[bool, int, int, int] = (False, 0, 0, 0)
+    error: str | None = None  # why the file could not be read
+
+
+class Entry(msgspec.Struct):
+    """One file that was found, or that a store remembers."""
+
+    path: str | None  # None: deleted since it was stored
+    size: int
+    parts: list[Part] = []  # in order; none for a side file
+    side: SideKind | None = None
+
+    @property
+    def harness(self) -> str | None:
+        return self.parts[0].harness if self.parts else None
+
+    @property
+    def error(self) -> str | None:
+        return next((part.error for part in self.parts if part.error), None)
+
+
+class Capture(msgspec.Struct, frozen=True, gc=False):
+    """One hook payload."""
+
+    harness: str  # a guess, which a join overrides
+    session: int
+    agent: int
+    turn: int
+    call: int
+    time: int
+    raw_event: str
+    raw_keys: tuple[str, ...]
+    tool: str
+    path: str
+    line: int
