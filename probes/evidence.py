@@ -1,14 +1,11 @@
 """The folder that one run fills, and the questions that can be asked of it, during the run or after."""
 
 import json
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from probes.scenario import Sign
-
-_ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
 
 
 @dataclass(frozen=True)
@@ -68,13 +65,18 @@ class Evidence:
         return json.dumps(text)[1:-1] in _text(self.request_log)
 
     def shown(self, text: str) -> bool:
-        """Whether the CLI showed the text. Spacing is ignored, since a screen is drawn with cursor moves."""
-        return "".join(text.split()) in "".join(_ESCAPES.sub("", _text(self.output_log)).split())
+        """Whether the text was in the CLI's output. A terminal UI redraws only changed cells, so it can be missed."""
+        return text in _text(self.output_log)
+
+    def written(self, text: str) -> bool:
+        """Whether a live transcript has the text yet. It paces keystrokes; what is on disk is the scanner's to say."""
+        return any(text in _text(path) for path in (self.root / "home").rglob("*.jsonl"))
 
     def shows(self, sign: Sign) -> bool:
         return (
             (sign.file is None or (self.project / sign.file).exists())
             and (sign.sent is None or self.sent(sign.sent))
+            and (sign.written is None or self.written(sign.written))
             and (sign.shown is None or self.shown(sign.shown))
             and (
                 sign.fired is None

@@ -37,6 +37,7 @@ class Sign(Data, frozen=True):
     having: str = ""
     sent: str | None = None
     shown: str | None = None
+    written: str | None = None
 
 
 class Call(Data, frozen=True):
@@ -58,8 +59,8 @@ class Call(Data, frozen=True):
 class Canary(Data, frozen=True):
     """Holds a step back until an earlier call is shown to have been intercepted."""
 
-    intercepted: Sign
-    escaped: Sign
+    intercepted: str  # must be in a tool's result
+    escaped: str  # a file that must not exist
 
 
 class Step(Call, frozen=True):

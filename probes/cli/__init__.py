@@ -6,12 +6,14 @@ from typing import Annotated
 
 import typer
 
-from probes.cli import matrices
-from probes.cli.shared import errors
+from probes.cli import matrices, recording, trying
+from probes.cli.shared import errors, printable
 from probes.errors import ProbeError
 from scanner.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command("try")(trying.try_hook)
+app.command("record")(recording.record)
 app.command("run")(matrices.run)
 app.command("list")(matrices.list_scenarios)
 app.command("diff")(matrices.diff)
@@ -36,7 +38,7 @@ def main() -> None:
     try:
         app(prog_name="scan-probe")
     except ProbeError as error:
-        errors.print(f"scan-probe: {error}")
+        errors.print(printable(f"scan-probe: {error}"))
         sys.exit(2)
     except OSError as error:
         errors.print(f"scan-probe: {error.filename or 'error'}: {error.strerror}.")

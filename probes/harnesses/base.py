@@ -1,5 +1,7 @@
+import difflib
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from probes.rig.stage import Stage
 from probes.rig.stub import Request, Response
@@ -20,6 +22,17 @@ class Harness:
     config_folder: str
     transcript_folders: tuple[str, ...]
     events: tuple[str, ...]
+    intrusive_events: tuple[str, ...]  # a hook on these changes what the CLI does, even if it says nothing
+    user_hooks_file: str
+    project_hooks_file: str
+    project_variable: str | None  # tells a hook where the project is
+    adoption: str  # what a user must do before new hooks run
+    needs_trust: bool
+    results: Callable[[dict[str, Any]], dict[str, str]]  # the tool results in a request, by the id of their call
     configure: Callable[[Stage, str, dict[Place, Hooks]], None]
     respond: Callable[[Request, Stage], Response]
     drive: Callable[[Stage], None]
+
+    def hint(self, misspelt: str) -> str:
+        close = difflib.get_close_matches(misspelt, self.events, 1)
+        return f" Did you mean {close[0]}?" if close else ""

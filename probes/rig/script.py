@@ -28,12 +28,13 @@ class Script:
         self._dropped += len(self._queues["main"])
         self._queues["main"] = deque(steps)
 
-    def next(self, thread: str) -> Step:
+    def next(self, thread: str, results: Iterable[str]) -> Step:
+        """The next step of the main agent or of its child, given the tool results so far."""
         queue = self._queues[thread]
         step = queue.popleft() if queue else _LAST_WORD
-        shows = self._evidence.shows
         if step.canary:
-            if shows(step.canary.escaped) or not shows(step.canary.intercepted):
+            intercepted = any(step.canary.intercepted in result for result in results)
+            if not intercepted or (self._evidence.project / step.canary.escaped).exists():
                 self.held_back = True
                 queue.clear()
                 return _LAST_WORD

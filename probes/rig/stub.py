@@ -38,6 +38,10 @@ def event_stream(kind: str, events: Iterable[dict[str, Any]], calls: list[str]) 
     return Response(kind, body, content_type="text/event-stream", calls=calls)
 
 
+def plain_text(content: str | list[dict[str, Any]]) -> str:
+    return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
+
+
 NOT_FOUND = Response("unknown", "{}", 404)
 
 

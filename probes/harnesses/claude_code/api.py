@@ -8,7 +8,7 @@ from typing import Any
 from probes import replies
 from probes.rig.script import CHILD_MARKER, new_id
 from probes.rig.stage import Stage
-from probes.rig.stub import NOT_FOUND, Request, Response, event_stream, take_turn
+from probes.rig.stub import NOT_FOUND, Request, Response, event_stream, plain_text, take_turn
 from probes.rig.wiring import JUDGE_MARKER
 from probes.scenario import Call, Step
 
@@ -45,6 +45,12 @@ def respond(request: Request, stage: Stage) -> Response:
     return Response(kind, json.dumps(message | ending | {"content": content}), calls=list(calls))
 
 
+def results(body: dict[str, Any]) -> dict[str, str]:
+    contents = [message["content"] for message in body["messages"] if isinstance(message["content"], list)]
+    blocks = [block for content in contents for block in content if block["type"] == "tool_result"]
+    return {block["tool_use_id"]: plain_text(block.get("content", "")) for block in blocks}
+
+
 def _route(body: dict[str, Any], stage: Stage) -> tuple[str, Step]:
     system = json.dumps(body.get("system", ""))
     prompts = [json.dumps(message) for message in body.get("messages", ()) if message.get("role") == "user"] or [""]
@@ -59,7 +65,7 @@ def _route(body: dict[str, Any], stage: Stage) -> tuple[str, Step]:
     if not body.get("tools"):
         return "other", Step(say=json.dumps({"title": "Probe"}))
     thread = "child" if CHILD_MARKER in prompts[0] else "main"
-    return thread, stage.script.next(thread)
+    return thread, stage.script.next(thread, results(body).values())
 
 
 def _classifier(stage: Stage, severity: bool) -> Step:

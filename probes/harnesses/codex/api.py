@@ -7,7 +7,7 @@ from typing import Any
 from probes.evidence import parse_object
 from probes.rig.script import new_id
 from probes.rig.stage import Stage
-from probes.rig.stub import NOT_FOUND, Request, Response, event_stream
+from probes.rig.stub import NOT_FOUND, Request, Response, event_stream, plain_text
 from probes.scenario import Call, Step
 
 _AGENT_ID = re.compile(r"agent_id\W+([0-9a-f-]{36})")
@@ -40,6 +40,10 @@ def respond(request: Request, stage: Stage) -> Response:
     return event_stream(kind, events, list(calls))
 
 
+def results(body: dict[str, Any]) -> dict[str, str]:
+    return {item["call_id"]: plain_text(item["output"]) for item in body["input"] if "output" in item}
+
+
 def _route(request: Request, stage: Stage) -> tuple[str, Step]:
     subagent = request.headers.get("x-openai-subagent")
     about = parse_object(request.headers.get("x-codex-turn-metadata", "")) or {}
@@ -52,7 +56,7 @@ def _route(request: Request, stage: Stage) -> tuple[str, Step]:
     if about.get("thread_source") == "thread_title":
         return "other", Step(say=json.dumps({"title": "Probe"}))
     thread = "child" if subagent == "collab_spawn" else "main"
-    return thread, stage.script.next(thread)
+    return thread, stage.script.next(thread, results(request.body).values())
 
 
 def _call(call: Call, stage: Stage) -> dict[str, Any]:

@@ -1,0 +1,51 @@
+"""Reads a user's settings file strictly: what cannot be understood is refused, never repaired."""
+
+import json
+import tomllib
+from pathlib import Path
+from typing import Any, NoReturn
+
+from probes.errors import ProbeError
+
+Settings = dict[str, Any]
+
+
+def parse(data: bytes, path: Path) -> Settings:
+    """The settings, with `hooks` known to be events, then lists of groups, then lists of handlers."""
+    try:
+        text = data.decode("utf-8-sig")
+        if path.suffix == ".toml":
+            settings = tomllib.loads(text)
+            if isinstance(settings.get("hooks"), dict):
+                settings["hooks"].pop("state", None)  # Codex keeps its record of trusted hooks here
+        else:
+            settings = json.loads(text.strip() or "{}", object_pairs_hook=_unique, parse_constant=_no_constant)
+        _check_shape(settings)
+    except (ValueError, RecursionError) as error:
+        raise ProbeError(f"{path} is malformed, and was left as it is: {error}.") from None
+    return settings
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(unique := dict(pairs)) < len(pairs):
+        raise ValueError("an object has the same key twice")
+    return unique
+
+
+def _no_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not JSON")
+
+
+def _check_shape(settings: object) -> None:
+    if not isinstance(settings, dict):
+        raise ValueError("it must hold an object")
+    hooks = settings.get("hooks", {})
+    if not isinstance(hooks, dict):
+        raise ValueError('"hooks" must be an object with an entry for each event')
+    for event, groups in hooks.items():
+        if not _are_objects(groups) or not all(_are_objects(group.get("hooks")) for group in groups):
+            raise ValueError(f'"hooks"."{event}" must be a list of {{"matcher": ..., "hooks": [{{...}}]}} objects')
+
+
+def _are_objects(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
