@@ -13,7 +13,16 @@ from scanner.errors import ScanError
 
 # Each is the function `command` of the module with its name.
 COMMANDS = {
+    "hooks": "Private: which hook failed, is slow, or let calls through",
+    "denials": "Private: who denied which call, why, and where",
+    "timeline": "Private: one session, in order",
+    "unknown": "Private: the words that were counted as <other>",
+    "export": "Private: calls, denials and firings as Parquet or CSV",
     "verify": "Check that a scan is safe to publish",
+    "report": "Turn a scan into Markdown or HTML",
+    "diff": "Show how the format drifted between two scans",
+    "merge": "Add up the scans of several machines or people",
+    "sanitize": "Copy transcripts without anything private",
 }
 
 

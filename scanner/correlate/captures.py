@@ -88,9 +88,7 @@ def join_captures(
 
     lost = [link.capture for group in links.values() for link in group if not link.joined]
     if lost:
-        warn(
-            f"{len(lost)} of the captures could not be joined to a transcript; the first is {lost[0].path}:{lost[0].line}"
-        )
+        warn(f"captures whose transcript or call was not found: {len(lost):,}, from {lost[0].path}:{lost[0].line}")
     return Counter(read=sum(map(len, links.values())), not_joined=len(lost))
 
 

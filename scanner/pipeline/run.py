@@ -21,6 +21,8 @@ from scanner.reading.find import find
 if TYPE_CHECKING:
     from scanner.correlate.tables import Tables
 
+_log = logging.getLogger("scanner")
+
 
 @dataclass
 class Analysis:
@@ -38,7 +40,7 @@ def analyse(
     *,
     names: bool = False,
     text: bool = False,
-    warn: Warn = logging.getLogger("scanner").warning,
+    warn: Warn = _log.warning,
     progress: Progress | None = None,
 ) -> Analysis:
     period = request.period()

@@ -57,7 +57,7 @@ class Block(Struct, gc=False):
 
 
 class Passthrough(Struct, gc=False):
-    content_item_kinds: list[str] = []  # noqa: RUF012
+    content_item_kinds: list[str] = []
 
 
 _OBJECT = Typed(Record)

@@ -1,0 +1,30 @@
+# Each target sets up what it needs. Only Python 3.11 or newer is required; `test-live` and `matrices` also need npm.
+PYTHON ?= python3
+BIN := .venv/bin
+VENV_READY := .venv/.ready
+
+.PHONY: demo test lint docs bench
+
+demo: $(VENV_READY)
+	$(BIN)/scan fixtures/sanitized --summary
+
+test: $(VENV_READY)
+	$(BIN)/pytest
+
+lint: $(VENV_READY)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The JSON Schema and the reference page, from scanner/public/model.py.
+docs: $(VENV_READY)
+	$(BIN)/python -m tools.reference
+
+$(VENV_READY): pyproject.toml
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@
+
+include $(wildcard probes/*.mk reports/*.mk)
