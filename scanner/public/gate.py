@@ -14,13 +14,16 @@ from scanner.errors import GateError
 from scanner.grammars import MARKERS, MONTH_PATTERN, VERSION_PATTERN, is_model
 from scanner.harnesses import wording
 from scanner.public import nodes
-from scanner.public.model import FORMAT
+from scanner.public.model import FORMAT, RARE
 from scanner.vocabulary import HARNESSES, REVISION, STRUCTURAL_FIELDS, Vocabulary
 
 Document = dict[str, Any]
 
 MAX_COUNT = 2**63 - 1
-GRAMMARS = {"version": VERSION_PATTERN, "month": MONTH_PATTERN}
+# A scan keeps to the exact grammars or to the coarse ones. GRAMMARS is what either may hold.
+_EXACT = {"version": VERSION_PATTERN, "month": MONTH_PATTERN}
+_COARSE = {"version": r"[0-9]\.[0-9]{1,3}"}
+GRAMMARS = _EXACT | {"version": rf"{_COARSE['version']}(?:\.[0-9]{{1,3}})?"}
 
 
 def check(document: object, vocabulary: Vocabulary) -> Document:
@@ -28,7 +31,9 @@ def check(document: object, vocabulary: Vocabulary) -> Document:
     if not isinstance(document, dict):
         raise GateError("$", "not a JSON object")
     _check_header(document, vocabulary)
-    _Walk(vocabulary).check(document, nodes.root(), "$", "", "")
+    options = document.get("options")
+    coarse = isinstance(options, dict) and options.get("coarse") is True
+    _Walk(vocabulary, coarse).check(document, nodes.root(), "$", "", "")
     return document
 
 
@@ -47,13 +52,13 @@ def dumps(document: object, vocabulary: Vocabulary) -> bytes:
 
 
 def words_of(name: str, harness: str, vocabulary: Vocabulary) -> frozenset[str]:
-    """The listed words of one of the model's named sets."""
+    """The listed words of one of the model's named sets. Only a coarse scan may hold RARE."""
     fields = vocabulary.harnesses[harness].fields
     if name == "field":
         return frozenset(fields.keys() - STRUCTURAL_FIELDS)
     if name == "wording":
-        return MARKERS | {entry.name for table in wording.tables(harness).values() for entry in table.wordings}
-    return MARKERS if name in GRAMMARS else MARKERS.union(fields.get(name, ()))
+        return MARKERS | {RARE} | {entry.name for table in wording.tables(harness).values() for entry in table.wordings}
+    return MARKERS if name in GRAMMARS else MARKERS.union(fields.get(name, ()), [RARE])
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Document:
@@ -79,8 +84,10 @@ def _check_header(document: Document, vocabulary: Vocabulary) -> None:
 
 
 class _Walk:
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: Vocabulary, coarse: bool) -> None:
         self._vocabulary = vocabulary
+        self._grammars = _COARSE if coarse else _EXACT
+        self._barred = set() if coarse else {RARE}
         self._passed: dict[tuple[str, str], set[str]] = {}
 
     def check(self, value: object, node: nodes.Node, path: str, harness: str, field: str) -> None:
@@ -111,7 +118,7 @@ class _Walk:
             return words.__contains__
         name = field if words == "value" else words
         if (harness, name) not in self._passed:
-            self._passed[harness, name] = set(words_of(name, harness, self._vocabulary))
+            self._passed[harness, name] = set(words_of(name, harness, self._vocabulary)) - self._barred
         passed = self._passed[harness, name]
 
         def admits(key: object) -> bool:
@@ -124,4 +131,4 @@ class _Walk:
     def _fits_grammar(self, key: str, name: str, harness: str) -> bool:
         if name == "model":
             return is_model(key, self._vocabulary.harnesses[harness].fields["model"])
-        return name in GRAMMARS and re.fullmatch(GRAMMARS[name], key) is not None
+        return name in self._grammars and re.fullmatch(self._grammars[name], key) is not None

@@ -11,6 +11,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType, field
 from scanner.rows import Cause, Evidence, Next, Outcome, SideKind
 
 FORMAT = "sessionscan/1"
+RARE = "<rare>"  # in a coarse scan, the rows that were too small to name
 
 N = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 
@@ -223,11 +224,14 @@ class Harness(Section, kw_only=True):
 class VocabularyUsed(Section, kw_only=True):
     revision: Annotated[N, _of("The revision of the built-in vocabulary")] = 0
     extra_words: Annotated[N, _of("Words admitted with --vocabulary")] = 0
+    mixed: Annotated[bool, _of("Whether some of the merged scans were made with a smaller vocabulary")] = False
 
 
 class Options(Section, kw_only=True):
     keep_copies: Annotated[bool, _of("Whether copies were counted, with --keep-copies")] = False
     period: Annotated[bool, _of("Whether --since or --until narrowed the records")] = False
+    coarse: Annotated[bool, _of("Whether --coarse rounded the counts and dropped months and patch versions")] = False
+    merged: Annotated[N, _of("Scans that `scan merge` added up; 0 for a scan made from transcripts")] = 0
 
 
 class Scan(Section, kw_only=True):

@@ -1,0 +1,62 @@
+"""Read and add the figures of scans that have passed the gate."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from scanner.grammars import MARKERS
+from scanner.public import model
+from scanner.public.gate import Document
+
+
+def complete(document: Document) -> Document:
+    """A copy with every field that the document left out, and without the rows that count nothing.
+
+    Documents that mean the same are equal once they are complete.
+    """
+    filled: Document = msgspec.to_builtins(_without_empty_rows(msgspec.convert(document, model.Scan)), order="sorted")
+    return filled
+
+
+def added(left: Any, right: Any) -> Any:
+    """The sum of two counts or two nested tables. If either count was not recorded, the sum is not known."""
+    if isinstance(left, dict):
+        return left | {key: added(left[key], item) if key in left else item for key, item in right.items()}
+    return None if left is None or right is None else left + right
+
+
+def dig(table: Any, *keys: str) -> Any:
+    """The table under these keys, which is empty if one of them is absent."""
+    for key in keys:
+        table = table.get(key, {})
+    return table
+
+
+def in_order(versions: Iterable[str]) -> list[str]:
+    """Versions from the oldest to the newest, without markers."""
+    return sorted(set(versions) - MARKERS, key=lambda version: (tuple(map(int, version.split("."))), version))
+
+
+def span(ordered: list[str]) -> str:
+    """The first and the last."""
+    return " to ".join(dict.fromkeys(ordered[:1] + ordered[-1:]))
+
+
+def percent(part: int, whole: int) -> str:
+    """Never 0% for something, nor 100% for less than everything."""
+    if not whole:
+        return ""
+    if not 0 < part < whole:
+        return "100%" if part else "0%"
+    share = 100 * part / whole
+    return "under 0.1%" if share < 0.1 else "over 99.9%" if share > 99.9 else f"{share:.1f}%"
+
+
+def _without_empty_rows(value: Any) -> Any:
+    if isinstance(value, msgspec.Struct):
+        for name in value.__struct_fields__:
+            setattr(value, name, _without_empty_rows(getattr(value, name)))
+    elif isinstance(value, dict):
+        return {key: kept for key, item in value.items() if (kept := _without_empty_rows(item))}
+    return value
