@@ -1,0 +1,1 @@
+"""Views with names and places, for the owner of the transcripts alone."""
