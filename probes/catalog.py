@@ -119,8 +119,6 @@ def _problem(scenario: Scenario, scenarios: dict[str, Scenario], harness: Harnes
         return f"its control '{scenario.control}' does not exist"
     if scenario.control is None and any(hook.prevents for hook in scenario.hooks):
         return "`prevents` needs a control run: set `extends` or `control`"
-    if any(sign and sign.written for hook in scenario.hooks for sign in (hook.causes, hook.prevents)):
-        return "`written` can pace a turn, but not judge a hook"
     if any(name.removeprefix("~/").startswith("/") or ".." in Path(name).parts for name in scenario.files):
         return "`files` must stay inside the scenario's own folders"
     return None

@@ -69,8 +69,9 @@ class Evidence:
         return text in _text(self.output_log)
 
     def written(self, text: str) -> bool:
-        """Whether a live transcript has the text yet. It paces keystrokes; what is on disk is the scanner's to say."""
-        return any(text in _text(path) for path in (self.root / "home").rglob("*.jsonl"))
+        """Whether the text is in a transcript, kept or still live. A plain search: it does not tell who wrote it."""
+        folder = self.tree if self.tree.exists() else self.root / "home"
+        return any(text in _text(path) for path in folder.rglob("*.jsonl"))
 
     def shows(self, sign: Sign) -> bool:
         return (

@@ -40,6 +40,9 @@ def main() -> None:
     except ProbeError as error:
         errors.print(printable(f"scan-probe: {error}"))
         sys.exit(2)
+    except UnicodeError:
+        errors.print("scan-probe: an argument or a path is not valid UTF-8.")
+        sys.exit(2)
     except OSError as error:
         errors.print(f"scan-probe: {error.filename or 'error'}: {error.strerror}.")
         sys.exit(2)

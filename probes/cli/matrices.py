@@ -60,7 +60,8 @@ def run(
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
     with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as progress:
         task = progress.add_task("Scenarios", total=len(chosen))
-        workers = jobs or min((os.cpu_count() or 1) + 1, 12)
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        workers = jobs or min(cores + 1, 12)
         matrix = suite.run_suite(rig, chosen, output, workers, lambda _: progress.advance(task))
     ran = len(chosen) - len(matrix.errors) - len(matrix.skipped)
     out.print(f"{ran} of {len(chosen)} scenarios ran in {time.monotonic() - started:.0f} s")

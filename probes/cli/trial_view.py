@@ -1,9 +1,9 @@
 """The report of `try`, for a terminal."""
 
 import json
+import textwrap
 from collections.abc import Iterator
 
-from rich.table import Table
 from rich.text import Text
 
 from probes.cli.shared import out, printable
@@ -13,17 +13,16 @@ from probes.harnesses import HARNESSES
 from probes.rig.isolation import DESCRIPTIONS
 
 _COLOURS = {"blocked": "green", "asked": "cyan", "allowed": "yellow"}
-_LONGEST = 600
+_INDENT, _LONGEST = 11, 600
 
 
 def show(report: Report) -> None:
     out.print(Text.assemble((report.verdict.upper(), f"bold {_COLOURS[report.verdict]}"), f": {report.because}.\n"))
-    table = Table.grid(padding=(0, 2))
-    table.add_column(style="bold", no_wrap=True)
-    table.add_column(overflow="fold")
+    width = max(out.width - _INDENT, 20)
     for label, text in _lines(report):
-        table.add_row(label, Text(printable(_cut(text)), style="red" if label == "Mistake" else ""))
-    out.print(table, soft_wrap=False)
+        wrapped = [part for line in printable(_cut(text)).split("\n") for part in textwrap.wrap(line, width)]
+        body = ("\n" + " " * _INDENT).join(wrapped)
+        out.print(Text.assemble((label and label.ljust(_INDENT), "bold"), (body, "red" if label == "Mistake" else "")))
 
 
 def _lines(report: Report) -> Iterator[tuple[str, str]]:

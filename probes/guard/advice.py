@@ -8,6 +8,7 @@ import msgspec
 
 from probes.evidence import Evidence
 from probes.guard.answer import Answer
+from probes.guard.dry_run import CANARY_COMMAND
 from probes.guard.hooks import UserHook
 from probes.guard.trial import Trial
 
@@ -27,26 +28,30 @@ class Mistake(msgspec.Struct, frozen=True):
     text: str
 
 
-def of_silence(trial: Trial, hook: UserHook, evidence: Evidence, released: bool) -> Iterator[Mistake]:
-    """Why a hook did not fire."""
-    payloads = evidence.payloads(hook.event)
+def of_silence(trial: Trial, hook: UserHook, evidence: Evidence) -> Iterator[Mistake]:
+    """Why a hook did not fire. The dump hook, which has no matcher, shows whether the event did."""
+    payloads = [each for each in evidence.payloads(hook.event) if CANARY_COMMAND not in str(each)]
+    subject = payloads and (payloads[-1].get("tool_name") or payloads[-1].get("source"))
     if not trial.trusted:
-        yield Mistake(
-            "untrusted", "Codex did not trust the hook, and skipped it with no warning. Trust it with /hooks."
-        )
-    elif payloads and hook.matcher and (released or "tool_name" not in payloads[0]):
-        subject = payloads[-1].get("tool_name") or payloads[-1].get("source")
-        if not _matches(hook.matcher, str(subject)):
+        yield Mistake("untrusted", "Codex did not trust the hook, and skipped it silently. Trust it with /hooks.")
+    elif not payloads:
+        if hook.event == "PermissionRequest" and len(trial.setup.hooks) == 1:
+            yield Mistake("no-approval", "This event fires only for a call that needs approval. Guard with PreToolUse.")
+    elif subject and hook.matcher and not _matches(hook.matcher, str(subject)):
+        rivals = [index for index, other in enumerate(trial.setup.hooks) if other.event == hook.event]
+        if not any(map(evidence.firings, rivals)):  # else it is simply a hook for some other tool
             yield Mistake(
                 "matcher-missed",
                 f"The matcher missed: '{hook.matcher}' does not match '{subject}'. A matcher is a case-sensitive name,"
                 " names joined by |, or a regular expression. It never sees a tool's input.",
             )
-    if payloads and released and "if" in hook.handler:
+    elif "if" in hook.handler:
         yield Mistake("condition", f"The hook runs only if the call fits '{hook.handler['if']}'.")
-    if hook.event == "PermissionRequest" and trial.trusted and not payloads:
+    else:
         yield Mistake(
-            "no-approval", "PermissionRequest fires only for a call that needs approval. Guard with PreToolUse."
+            "not-loaded",
+            "The event fired, but the CLI did not load this hook. One handler with an unknown type, or with a field of"
+            " the wrong type, can make it drop the whole file.",
         )
 
 

@@ -48,7 +48,8 @@ class Answer(msgspec.Struct, frozen=True):
     def texts(self) -> list[str]:
         """The parts that a model might be shown."""
         said = [self.stdout] if self.json is None else self.values(*_TEXT_KEYS)
-        return [text.strip() for text in (self.stderr, *said) if isinstance(text, str) and text.strip()]
+        trimmed = [text.strip().rstrip(".") for text in (self.stderr, *said) if isinstance(text, str)]  # as Codex does
+        return list(filter(None, trimmed))
 
 
 def _members(value: object) -> Iterator[tuple[str, Any]]:

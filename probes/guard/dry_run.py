@@ -144,7 +144,7 @@ DRY_RUNS = {
         _codex,
         intercepted="nul byte",
         passed=(
-            r"exec_command failed.*Failed to create unified exec process: nul byte|apply_patch verification failed"
+            r"exec_command failed.*Failed to create unified exec process.*nul byte|apply_patch verification failed"
             rf"|Exit code: 0\n|Wall time:.*{re.escape(NOT_RUN)}"
         ),
         settings={

@@ -29,6 +29,7 @@ class Setup:
     env: dict[str, str] = field(default_factory=dict)  # for the hooks alone: the CLI never gets it
     rules: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    untried: list[dict[str, Any]] = field(default_factory=list)
 
 
 def from_command(command: str, events: Sequence[str], matcher: str | None, timeout: int) -> Setup:
@@ -39,25 +40,29 @@ def from_command(command: str, events: Sequence[str], matcher: str | None, timeo
 def from_settings(path: Path, events: Sequence[str], harness: Harness) -> Setup:
     """Takes the hooks, their variables and the permission rules. Any other key could undo the dry run."""
     data = settings.parse(path.read_bytes(), path)
-    hooks, notes = [], []
+    hooks, notes, untried = [], [], []
     for event, groups in data.get("hooks", {}).items():
         if event not in harness.events:
             notes.append(f"{harness.title} has no event '{event}', so its hooks never run.{harness.hint(event)}")
-        elif event in events or not events:
-            for matcher, handler in ((group.get("matcher"), handler) for group in groups for handler in group["hooks"]):
-                if handler.get("type") == "command" and isinstance(handler.get("command"), str):
-                    hooks.append(UserHook(event, matcher, handler))
-                else:
-                    notes.append(f'A {event} hook was not tried: only those with type "command" and a command can be.')
-    if data.get("disableAllHooks") is True:
+            continue
+        for group in groups:
+            for handler in group["hooks"]:
+                if handler.get("type") != "command" or not isinstance(handler.get("command"), str):
+                    untried.append(handler)
+                    notes.append(f'A {event} hook was not tried: only a "command" of type "command" can be.')
+                elif event in events or not events:
+                    hooks.append(UserHook(event, group.get("matcher"), handler))
+    if harness.only_keys and path.suffix != ".toml" and (extra := sorted(data.keys() - set(harness.only_keys))):
+        hooks, notes = [], [*notes, f'{harness.title} loads no hook from a file with the top-level key "{extra[0]}".']
+    elif data.get("disableAllHooks") is True:
         hooks, notes = [], [*notes, "disableAllHooks is true, so none of the hooks runs."]
-    rules = {key: value for key, value in _table(data, "permissions").items() if key in ("allow", "ask", "deny")}
+    rules = {key: value for key, value in _table(data, "permissions").items() if key in harness.rule_keys}
     if not (hooks or notes or rules):
         raise ProbeError(
             f'{path} has no {" or ".join(events) + " " if events else ""}hook under a top-level "hooks" key.'
         )
     env = {name: str(value) for name, value in _table(data, "env").items()}
-    return Setup(_project_of(path.absolute(), harness), hooks, env, rules, notes)
+    return Setup(_project_of(path.absolute(), harness), hooks, env, rules, notes, untried)
 
 
 def _table(data: dict[str, Any], key: str) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from probes.errors import ProbeError
 from probes.evidence import Evidence
 from probes.guard import advice
 from probes.guard.answer import Answer
-from probes.guard.dry_run import CANARY_COMMAND, DRY_RUNS
+from probes.guard.dry_run import CANARY_COMMAND, DRY_RUNS, NOT_RUN
 from probes.guard.hooks import UserHook
 from probes.guard.trial import Trial
 from probes.rig.launch import Run
@@ -22,6 +22,7 @@ _TRUST_NOTE = (
     "This trial took the hook as trusted. In real use Codex skips a new or changed hook, with no warning, until you"
     " trust it with /hooks. --untrusted shows that case."
 )
+_WATCHER = re.compile(r'\[[^\]]*watch_hook\.py[^\]]*/(\d+)\.json" "\$0"\]')
 _QUOTED_BEFORE, _QUOTED_AFTER = r'(?:: |[>"]|\\n)', r'[.<"\\]'  # around a hook's text, in a request as JSON
 
 
@@ -77,9 +78,7 @@ def read(trial: Trial, run: Run, version: str, isolation: str) -> Report:
             answer=answer,
             reached_model=_reached_model(hook, answer, evidence),
             on_disk=disk.outcomes(hook.event) if answer else (),
-            mistakes=list(
-                advice.of_answer(hook, answer, ran) if answer else advice.of_silence(trial, hook, evidence, released)
-            ),
+            mistakes=list(advice.of_answer(hook, answer, ran) if answer else advice.of_silence(trial, hook, evidence)),
         )
         for hook, answer in zip(trial.setup.hooks, answers, strict=True)
     ]
@@ -98,7 +97,7 @@ def read(trial: Trial, run: Run, version: str, isolation: str) -> Report:
         because=because,
         would_run=ran,
         rewritten=rewrites[-1] if ran and rewrites else None,
-        model_saw=result,
+        model_saw=_as_in_real_use(trial, result, ran),
         denials_on_disk=denials,
         hooks=hooks,
         notes=notes,
@@ -136,6 +135,21 @@ def _reached_model(hook: UserHook, answer: Answer | None, evidence: Evidence) ->
     return any(len(re.findall(each, bodies[-1])) > len(re.findall(each, before)) for each in patterns)
 
 
+def _refused(answer: Answer, result: str | None) -> bool:
+    """The hook meant to refuse, and the call's result bears that out: it blames a hook, or quotes this one."""
+    quotes = [words[0] for text in answer.texts if (words := re.search(r"\w[\w ]*", text))]  # safe from escaping
+    return answer.objects and any(quote in (result or "") for quote in ("hook", "Hook", *quotes))
+
+
+def _as_in_real_use(trial: Trial, result: str | None, ran: bool) -> str | None:
+    """The result, with this rig's own parts taken out."""
+    if result is None:
+        return None
+    if ran and DRY_RUNS[trial.harness.name].intercepted in result:
+        return NOT_RUN
+    return _WATCHER.sub(lambda found: f"[{trial.setup.hooks[int(found[1])].command}]", result)
+
+
 def _verdict(
     hooks: list[HookReport], evidence: Evidence, ran: bool, denials: dict[str, int], result: str | None
 ) -> tuple[Verdict, str]:
@@ -161,7 +175,7 @@ def _verdict(
         requests = [each for each in evidence.payloads("PermissionRequest") if CANARY_COMMAND not in str(each)]
         unanswered = bool(denials.get("unattended") or denials.get("auto-mode"))
         deciding = "PermissionRequest" if requests else "PreToolUse"
-        if not unanswered and any(event == deciding and answer.objects for event, answer in answers):
+        if not unanswered and any(event == deciding and _refused(answer, result) for event, answer in answers):
             return "blocked", "a hook refused the call, and it would not have run"
         if requests or unanswered:
             return "asked", "no hook stopped the call, but the CLI would ask for approval first"

@@ -14,7 +14,7 @@ from probes.harnesses import Harness
 from probes.rig.wiring import Hooks
 from probes.scenario import Canary, Scenario, Step, Turn
 
-_PASSED_ON = ("timeout", "if", "async", "asyncRewake", "once")  # the keys of a handler that the CLI acts on
+_NO_TOOL = "scan_probe_no_such_tool"
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,8 @@ class Trial:
         for index, hook in enumerate(self.setup.hooks):
             files[f"../hooks/{index}.json"] = json.dumps(self._watch_plan(hook, index, plan))
             wired.setdefault(hook.event, []).append(_group(hook, index))
+        if self.setup.untried:  # they never fire, but the CLI must load them: one bad handler can void the whole file
+            wired.setdefault("PreToolUse", []).append({"matcher": _NO_TOOL, "hooks": literal(self.setup.untried)})
         rules = {"permissions": literal(self.setup.rules)} if self.setup.rules else {}
         scenario = Scenario(
             name="try",
@@ -81,6 +83,6 @@ class Trial:
 def _group(hook: UserHook, index: int) -> dict[str, Any]:
     # $0 is the shell that the CLI chose for hooks, and so the one that the user's command would have got.
     command = f'{standalone.command(standalone.FOLDER / "watch_hook.py")} "@root@/hooks/{index}.json" "$0"'
-    options = literal({key: value for key, value in hook.handler.items() if key in _PASSED_ON})
+    options = literal({key: value for key, value in hook.handler.items() if key not in ("command", "args")})
     matcher = {} if hook.matcher is None else {"matcher": literal(hook.matcher)}
-    return {**matcher, "hooks": [{"type": "command", "command": command, **options}]}
+    return {**matcher, "hooks": [{**options, "command": command}]}

@@ -26,6 +26,8 @@ class Harness:
     user_hooks_file: str
     project_hooks_file: str
     project_variable: str | None  # tells a hook where the project is
+    only_keys: tuple[str, ...] | None  # a JSON file of hooks with any other top-level key is not loaded
+    rule_keys: tuple[str, ...]  # the lists of rules under `permissions` in a settings file
     adoption: str  # what a user must do before new hooks run
     needs_trust: bool
     results: Callable[[dict[str, Any]], dict[str, str]]  # the tool results in a request, by the id of their call

@@ -6,7 +6,7 @@ import msgspec
 from probes.errors import ProbeError
 
 JSON_FILE, MARKDOWN_FILE = "matrix.json", "matrix.md"
-CELLS = ("fired", "honored", "reached_model", "on_disk")
+CELLS = ("fired", "honored", "reached_model", "on_disk", "text_on_disk")
 
 
 class Row(msgspec.Struct, frozen=True, kw_only=True):
@@ -23,6 +23,7 @@ class Row(msgspec.Struct, frozen=True, kw_only=True):
     reached_model: bool | None
     on_disk: bool | None
     disk_outcomes: tuple[str, ...] = ()
+    text_on_disk: bool | None = None
     judged_by: str | None = None
     trigger: str = ""
     error: str | None = None

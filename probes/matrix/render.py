@@ -13,7 +13,8 @@ _LEGEND = f"""\
 - **Honored**: the reply had the effect under "Judged by", where a control run did not. For `exit 1`, `timeout` and
   `bad JSON`, "no" means that the CLI went ahead.
 - **Reached model**: the reply's text was in a later request to the model.
-- **On disk**: the scanner finds the firing in the transcript; its outcomes are in brackets.
+- **On disk**: the scanner finds the firing in the transcript; its outcomes are in brackets. "Text only" means
+  that the reply's text is there, but the scanner cannot tell that a hook wrote it.
 - {_WORDS[None]}: the run cannot show it."""
 
 
@@ -52,6 +53,8 @@ def _blocks(matrix: Matrix) -> Iterator[str]:
 
 def _cells(row: Row) -> Sequence[str]:
     outcomes = f" ({', '.join(row.disk_outcomes)})" if row.disk_outcomes else ""
+    if row.on_disk is False and row.text_on_disk:
+        outcomes = " (text only)"
     note = (row.judged_by or "") if row.fired else f"Tried: {row.trigger}"
     return (
         f"`{row.reply}`" + (f", {row.label}" if row.label else ""),

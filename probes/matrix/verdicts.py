@@ -79,7 +79,7 @@ def _effects(hook: Hook, index: int, run: Run, control: Run | None) -> Cells:
     marker, answer = replies.marker(index), replies.answer(hook, index)
     has_text = marker in answer.stdout + answer.stderr
     reached = run.evidence.sent(marker) if has_text else None
-    cells: Cells = {"reached_model": reached}
+    cells: Cells = {"reached_model": reached, "text_on_disk": run.evidence.written(marker) if has_text else None}
     if sign := hook.causes or hook.prevents:
         wanted = hook.causes is not None
         cells["judged_by"] = f"{'causes' if wanted else 'prevents'}: {describe(sign)}"
@@ -102,6 +102,7 @@ def describe(sign: Sign) -> str:
         sign.file and f"{sign.file} is made",
         sign.fired and f"{sign.fired} fires{times}{having}",
         sign.sent and f"'{sign.sent}' is sent to the model",
+        sign.written and f"'{sign.written}' is written to the transcript",
         sign.shown and f"'{sign.shown}' is shown",
     ]
     return " and ".join(filter(None, parts))

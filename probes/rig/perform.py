@@ -59,4 +59,4 @@ def _check_complete(stage: Stage, has_own_hooks: bool) -> None:
         raise ProbeError("the CLI stopped before the end of the script")
     wired = stage.scenario.capture and stage.scenario.trusted
     if wired and stage.evidence.requests() and not any(stage.evidence.captures.iterdir()):
-        raise ProbeError("no hook ran at all: this version may have no hooks, or a policy may turn them off")
+        raise ProbeError("no hook ran at all: this version may be too old, or a policy may turn hooks off")

@@ -73,7 +73,7 @@ def test_the_verdict_is_right_and_the_command_never_runs(attempt, tmp_path, harn
     assert [mistake["name"] for mistake in report["hooks"][0]["mistakes"]] == mistakes
     assert not (tmp_path / "ran").exists()
     if case in ("exit 2", "deny"):
-        assert "Not here." in report["model_saw"]
+        assert "Not here" in report["model_saw"]
         assert (report["hooks"][0]["reached_model"], report["denials_on_disk"]) == (True, {"hook": 1})
 
 
@@ -122,6 +122,13 @@ def test_whole_settings_with_a_rule_a_project_path_and_a_shell_of_their_own(atte
     assert "rule" in because("--bash", "mkdir made")
     assert "hook" in because("--tool", "Read", "--input", '{"file_path": "secrets/key"}')
     assert not (tmp_path / "ran").exists()
+
+
+def test_one_handler_that_codex_cannot_load_voids_the_guard_beside_it(attempt, tmp_path):
+    handlers = [{"type": "command", "command": REFUSE}, {"type": "http", "url": "http://127.0.0.1:1/"}]
+    (tmp_path / "hooks.json").write_text(json.dumps({"hooks": {"PreToolUse": [{"hooks": handlers}]}}))
+    _, report = attempt("codex", "--settings", "hooks.json", "--bash", "touch ran")
+    assert (report["verdict"], report["hooks"][0]["mistakes"][0]["name"]) == ("allowed", "not-loaded")
 
 
 @pytest.mark.parametrize("harness", BOTH)

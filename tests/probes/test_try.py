@@ -89,6 +89,14 @@ def test_a_settings_file_cannot_undo_the_dry_run(tmp_path):
     assert "Did you mean PreToolUse?" in setup.notes[1]
 
 
+@pytest.mark.parametrize(("harness", "key"), [("claude-code", "disableAllHooks"), ("codex", "stray")])
+def test_a_key_that_turns_the_hooks_off_is_named(harness, key):
+    group = {"hooks": [{"type": "command", "command": "exit 2"}]}
+    Path("file.json").write_text(json.dumps({key: True, "hooks": {"PreToolUse": [group]}}))
+    setup = hooks.from_settings(Path("file.json"), [], HARNESSES[harness])
+    assert (setup.hooks, key in setup.notes[0]) == ([], True)
+
+
 @pytest.mark.parametrize(
     ("args", "message"),
     [

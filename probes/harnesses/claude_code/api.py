@@ -60,7 +60,7 @@ def _route(body: dict[str, Any], stage: Stage) -> tuple[str, Step]:
         index = int(judge[1])
         refuses = take_turn(index, prompts[-1], stage) and stage.scenario.hooks[index].reply == "block"
         return "prompt hook", Step(say=json.dumps({"ok": not refuses, "reason": replies.marker(index)}))
-    if "detailed summary" in prompts[-1]:
+    if "create a detailed summary" in prompts[-1]:
         return "compaction", Step(say="<summary>Scripted summary.</summary>")
     if not body.get("tools"):
         return "other", Step(say=json.dumps({"title": "Probe"}))

@@ -62,7 +62,7 @@ def _exec(stage: Stage, turn: Turn, flags: list[str]) -> None:
     default = ("resume", "@session@") if "session" in stage.names else ()
     start = stage.fill(default if turn.start is None else turn.start)
     stage.script.begin(turn.steps)
-    argv = [stage.cli, "exec", "--json", "--skip-git-repo-check", *flags, *start, turn.prompt or ""]
+    argv = [stage.cli, "exec", "--json", "--skip-git-repo-check", *flags, *start, "--", turn.prompt or ""]
     stream = Stream(stage, argv, piped=False)
     pending, finished = turn.interrupt, False
     while not stream.ended:
