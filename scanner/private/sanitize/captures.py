@@ -1,0 +1,83 @@
+"""Find the files of hook captures, take the payloads out of them, and name their copies."""
+
+import contextlib
+import itertools
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Set
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from scanner.harnesses.captures import is_payload
+from scanner.private.sanitize.layout import CAPTURES
+from scanner.reading.decoding import Record, load
+from scanner.reading.find import File, find
+from scanner.reading.records import RecordReader
+from scanner.reading.streams import open_source
+
+# The files and the wrapping keys that `scan --captures` reads.
+_SUFFIXES = (".jsonl", ".json", ".ndjson", ".log", ".jsonl.zst", ".jsonl.gz")
+_WRAPPERS = ("payload", "input", "stdin", "data", "event")
+_PATIENCE = 20
+
+
+def files_under(root: str) -> list[File]:
+    return [file for file in find([root]).files if file.path == file.root or file.path.endswith(_SUFFIXES)]
+
+
+def payload_in(record: Record) -> dict[str, Any] | None:
+    """The payload, whether the record is one or wraps one."""
+    if is_payload(record):
+        return {key: load(value) for key, value in record.items()}
+    wrapped = (load(record[key]) for key in _WRAPPERS if key in record)
+    return next((value for value in wrapped if isinstance(value, dict) and is_payload(value)), None)
+
+
+def holds_captures(path: str, events: Set[str]) -> bool:
+    """A session id alone does not make a capture here: Codex's history.jsonl has one on each line."""
+    if not path.endswith(_SUFFIXES):
+        return False
+    try:
+        with open_source(path) as source:
+            reader = RecordReader(source, is_payload)
+            reader.patience = _PATIENCE
+            payloads = (payload_in(record) for _, record in itertools.islice(reader, _PATIENCE))
+            return any(payload and ("hook_event_name" in payload or _stem(path) in events) for payload in payloads)
+    except OSError:
+        return False
+
+
+@contextlib.contextmanager
+def in_one_place(root: str | None, strays: list[str]) -> Iterator[str | None]:
+    """A scan reads captures from one folder. If some lie outside `root`, all are copied to a private one."""
+    if not strays:
+        yield root
+        return
+    paths = [file.path for file in files_under(root)] if root else []
+    with tempfile.TemporaryDirectory() as scratch:
+        for number, path in enumerate(paths + strays):
+            folder = Path(scratch, f"{number:09}")
+            folder.mkdir()
+            shutil.copyfile(path, folder / f"{_stem(path)}.jsonl")
+        yield scratch
+
+
+def new_names(paths: Iterable[str], events: Set[str]) -> list[PurePosixPath]:
+    """Captures without ids are joined by their order, so the names sort as the files were read."""
+    groups: list[list[str]] = []
+    for path in paths:
+        name = f"{_stem(path) if _stem(path) in events else 'mixed'}.jsonl"
+        if not groups or name <= groups[-1][-1]:
+            groups.append([])
+        groups[-1].append(name)
+    width = len(str(len(groups)))
+    return [
+        PurePosixPath(CAPTURES, f"set-{number:0{width}}" if len(groups) > 1 else "", name)
+        for number, group in enumerate(groups, 1)
+        for name in group
+    ]
+
+
+def _stem(path: str) -> str:
+    return os.path.basename(path).partition(".")[0]
