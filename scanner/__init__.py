@@ -12,9 +12,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from polars import DataFrame
+
     from scanner.pipeline.request import Paths, StrPath, When
 
-__all__ = ["GateError", "ScanError", "__version__", "scan", "verify"]
+__all__ = ["GateError", "ScanError", "__version__", "scan", "tables", "verify"]
 
 
 def scan(
@@ -26,6 +28,8 @@ def scan(
     keep_copies: bool = False,
     captures: StrPath | None = None,
     vocabulary: StrPath | None = None,
+    store: StrPath | None = None,
+    coarse: bool = False,
     jobs: int = 1,
 ) -> dict[str, Any]:
     """Scan transcripts, and return the scan JSON as a dict that is safe to publish.
@@ -39,10 +43,33 @@ def scan(
     from scanner.pipeline.request import Request
     from scanner.pipeline.run import analyse
 
-    analysis = analyse(Request(paths, since, until, harness, keep_copies, captures, vocabulary, None, jobs))
+    analysis = analyse(Request(paths, since, until, harness, keep_copies, captures, vocabulary, store, jobs))
     from scanner.pipeline.publish import publish
 
-    return publish(analysis)
+    return publish(analysis, coarse)
+
+
+def tables(
+    paths: Paths = None,
+    *,
+    since: When = None,
+    until: When = None,
+    harness: str | None = None,
+    project: str | None = None,
+    text: bool = False,
+    jobs: int = 1,
+) -> dict[str, DataFrame]:
+    """The tables `calls`, `denials` and `firings` of `scan export`, as polars frames. They are private.
+
+    With `text`, they include tool input and output, and the reasons and messages of denials and hooks.
+    """
+    from scanner.pipeline.request import Request
+    from scanner.pipeline.run import analyse
+    from scanner.private.frames import frames_of
+    from scanner.private.naming import name_tables
+
+    analysis = analyse(Request(paths, since, until, harness, jobs=jobs), names=True, text=text)
+    return frames_of(name_tables(analysis.tables, project), text)
 
 
 def verify(document: object, *, vocabulary: StrPath | None = None) -> None:

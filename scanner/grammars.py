@@ -41,8 +41,12 @@ def version_number(value: object) -> int:
     return _VERSION_BASE + major * 1_000_000 + minor * 1000 + patch
 
 
+def is_version_number(number: int) -> bool:
+    return number >= _VERSION_BASE
+
+
 def version_word(number: int) -> str:
-    if number < _VERSION_BASE:
+    if not is_version_number(number):
         return _MARKER_OF[number]
     return f"{number // 1_000_000 % 10}.{number // 1000 % 1000}.{number % 1000}"
 

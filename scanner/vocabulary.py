@@ -17,7 +17,7 @@ HARNESSES = ("claude-code", "codex")
 
 # Fields that have a place of their own in the scan. Every other field is counted under `values`.
 STRUCTURAL_FIELDS = frozenset({"type", "subtype", "key", "tool", "hook_event", "capture_key"})
-WORD_PATTERN = r"[A-Za-z][A-Za-z0-9_.:-]{0,79}"
+WORD_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,79}"
 
 
 class Words(msgspec.Struct, frozen=True):
@@ -100,7 +100,7 @@ def _read_extra(file: Path, built_in: Vocabulary) -> tuple[tuple[str, str, str],
             for position, word in enumerate(words, 1):
                 if not re.fullmatch(WORD_PATTERN, word):
                     raise ScanError(
-                        f"{file}: word {position} of {harness}.{field} must start with a letter "
+                        f"{file}: word {position} of {harness}.{field} must start with a letter or digit "
                         "and hold at most 80 letters, digits and _ . : -"
                     )
             extra |= {(harness, field, word) for word in words}

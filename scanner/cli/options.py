@@ -23,3 +23,7 @@ Captures = Annotated[Path | None, Option(metavar="DIR", help="Join the hook payl
 Vocabulary = Annotated[Path | None, Option(metavar="FILE", help="Admit the extra words of this file.")]
 Jobs = Annotated[int | None, Option("--jobs", "-j", metavar="N", help="Worker processes. Default: one for each core.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Project = Annotated[
+    str | None, Option(metavar="DIR", help="Only sessions begun in this folder (. for here), or a part of its path.")
+]
+ShowText = Annotated[bool, Option("--show-text", help="Include prompts, tool input and output, and reasons.")]

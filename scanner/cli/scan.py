@@ -30,6 +30,13 @@ def command(
     keep_copies: Annotated[
         bool, typer.Option("--keep-copies", help="Count raw lines, with the history that forks copied.")
     ] = False,
+    coarse: Annotated[
+        bool, typer.Option("--coarse", help="Round the counts, and drop small cells, months and patch versions.")
+    ] = False,
+    store: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep folded rows here: rescans are quick, and deleted files still count."),
+    ] = None,
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit 1 if a line was lost or skipped, or a file was unreadable.")
     ] = False,
@@ -57,12 +64,12 @@ def command(
         output, json = None, True
     if json and summary:
         raise ScanError("--json and --summary both print to standard output. Use --summary with -o FILE")
-    analysis = read(Request(paths or None, since, until, harness, keep_copies, captures, vocabulary, None, jobs))
+    analysis = read(Request(paths or None, since, until, harness, keep_copies, captures, vocabulary, store, jobs))
 
     from scanner.pipeline.publish import publish
     from scanner.public import gate
 
-    document = publish(analysis)
+    document = publish(analysis, coarse)
     data = gate.dumps(document, analysis.vocabulary)
     on_terminal = sys.stdout.isatty() and not json
     if output is None and on_terminal and not summary:
@@ -77,8 +84,8 @@ def command(
     elif json or not output:
         terminal.emit(data)
 
-    found = document["input"]
-    faults = found["damage"]["lost"] + found["damage"]["over_limit"], found["files"]["unreadable"]
+    found = analysis.inventory
+    faults = found.damage["lost"] + found.damage["over_limit"], found.files["unreadable"]
     if strict and any(faults):
         terminal.complain(f"--strict: lines lost or skipped: {faults[0]:,}; files unreadable: {faults[1]:,}")
         raise typer.Exit(1)

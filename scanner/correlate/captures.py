@@ -1,5 +1,6 @@
 """Join hook captures to the transcripts: by the call's id where there is one, and otherwise by turn and order."""
 
+import functools
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,9 +10,9 @@ import polars as pl
 
 from scanner.correlate.frames import at
 from scanner.correlate.tables import Tables
-from scanner.grammars import ABSENT
+from scanner.grammars import ABSENT, OTHER
 from scanner.rows import Capture
-from scanner.vocabulary import Vocabulary
+from scanner.vocabulary import Vocabulary, Words
 
 # Codex does not name the event of injected context. Each event's context follows a record of a certain role.
 _EVENT_AFTER = {"prompt": "UserPromptSubmit", "reply": "PreToolUse", "item": "PostToolUse", "result": "PostToolUse"}
@@ -24,12 +25,14 @@ _SCHEMA: dict[str, Any] = {
     "joined": pl.Boolean,
     "traced": pl.Boolean,
     "by_order": pl.Boolean,
+    "on_call": pl.Boolean,
     "record": pl.UInt32,
     "firing": pl.UInt32,
     "session": pl.UInt64,
     "tool": pl.String,
     "path": pl.String,
     "line": pl.UInt32,
+    "unknown": pl.List(pl.List(pl.String)),  # (field, what was folded)
 }
 
 
@@ -66,30 +69,29 @@ def join_captures(
             times = table.records["time"].gather(pl.Series([link.record for link in links[name]], dtype=pl.UInt32))
             dated = ((link, link.capture.time or time) for link, time in zip(links[name], times, strict=True))
             links[name] = [link for link, time in dated if not time or period[0] <= time < period[1]]
-        words = vocabulary.harnesses[name]
-        layouts = {link.capture.raw_keys for link in links[name]}
-        keys = {layout: sorted({words.fold("capture_key", key) for key in layout}) for layout in layouts}
-        rows = [
-            (
-                *(link.event, keys[capture.raw_keys], link.joined, link.firing is not None, link.by_order),
-                *(
-                    link.record,
-                    link.firing,
-                    capture.session,
-                    _printable(capture.tool),
-                    _printable(capture.path),
-                    capture.line,
-                ),
-            )
-            for link in links[name]
-            for capture in [link.capture]
-        ]
-        table.captures = pl.DataFrame(rows, _SCHEMA, orient="row")
+        table.captures = _frame(links[name], vocabulary.harnesses[name])
 
     lost = [link.capture for group in links.values() for link in group if not link.joined]
     if lost:
         warn(f"captures whose transcript or call was not found: {len(lost):,}, from {lost[0].path}:{lost[0].line}")
     return Counter(read=sum(map(len, links.values())), not_joined=len(lost))
+
+
+def _frame(links: list[_Link], words: Words) -> pl.DataFrame:
+    @functools.cache
+    def outline(event: str, keys: tuple[str, ...]) -> tuple[list[str], list[list[str]]]:
+        found = [("hook_event", event), *(("capture_key", key) for key in keys)]
+        unknown = [[field, _printable(word[:100])] for field, word in found if words.fold(field, word) == OTHER]
+        return sorted({words.fold("capture_key", key) for key in keys}), unknown
+
+    rows = []
+    for link in links:
+        capture = link.capture
+        keys, unknown = outline(capture.raw_event, capture.raw_keys)
+        joins = (link.joined, link.firing is not None, link.by_order, link.call is not None, link.record, link.firing)
+        place = (capture.session, _printable(capture.tool), _printable(capture.path), capture.line)
+        rows.append((link.event, keys, *joins, *place, unknown))
+    return pl.DataFrame(rows, _SCHEMA, orient="row")
 
 
 def _printable(text: str) -> str:
@@ -98,7 +100,7 @@ def _printable(text: str) -> str:
 
 def _join(links: list[_Link], tables: Tables) -> None:
     starts = dict(tables.threads.select("session", "start").reverse().iter_rows())
-    agents = set(tables.threads["agent"])
+    agents = dict(tables.threads.filter(pl.col("agent") != 0).select("agent", "start").reverse().iter_rows())
     turns = tables.turns.filter(pl.col("turn") != 0)
     turn_records = dict(turns.select("turn", "record").reverse().iter_rows())
     calls = {id: (call, record) for id, call, record in tables.calls.select("id", "call", "record").iter_rows()}
@@ -110,7 +112,7 @@ def _join(links: list[_Link], tables: Tables) -> None:
         capture = link.capture
         if not capture.session or capture.session not in starts:
             continue
-        link.record = turn_records.get(capture.turn, starts[capture.session])
+        link.record = agents.get(capture.agent, turn_records.get(capture.turn, starts[capture.session]))
         if capture.call in calls and capture.call:
             link.call, link.record = calls[capture.call]
         elif capture.call:  # a call inside a script may have left no id; its turn must then hold a script

@@ -8,7 +8,7 @@ from scanner.rows import BROKEN
 TOOL_EVENTS = ["PreToolUse", "PostToolUse", "PostToolUseFailure", "PermissionRequest", "PermissionDenied"]
 
 # A record in one of these roles lies between two firings of an event.
-_STEPS = ["turn", "prompt", "reply", "final", "result", "item"]
+_STEPS = ["turn", "prompt", "reply", "final", "result", "item", "compaction"]
 
 form, outcome, event = pl.col("form"), pl.col("outcome"), pl.col("event")
 
@@ -72,7 +72,6 @@ def firings_of(traces: pl.DataFrame) -> pl.DataFrame:
             id=pl.col("id").filter("on_call").first(),
             outcome=outcome.min(),
             broken=outcome.is_in(BROKEN).any(),
-            refused=form.is_in(["notice", "echo"]).any(),
         )
         .sort("firing")
     )

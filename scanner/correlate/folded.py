@@ -6,7 +6,7 @@ import msgspec
 import polars as pl
 
 from scanner.correlate.frames import at
-from scanner.correlate.tables import Tables
+from scanner.correlate.tables import Tables, unauditable
 from scanner.correlate.usage import COUNTERS
 from scanner.grammars import ABSENT, EARLIEST, NO_NUMBER, OTHER, version_word
 from scanner.harnesses.registry import REGISTRY
@@ -29,7 +29,7 @@ class Folded:
     calls: pl.DataFrame  # tool, status, orphan, failed_open, unauditable
     results_per_line: pl.DataFrame  # results
     denials: pl.DataFrame  # cause, evidence, kind, wording, next, tool, version, month
-    firings: pl.DataFrame  # event, outcome, month, refused
+    firings: pl.DataFrame  # event, outcome, month
     forms: pl.DataFrame  # form, event
     summaries: pl.DataFrame  # outcome, hooks, listed, has_output, matches
     entries: pl.DataFrame  # callback, timed
@@ -54,20 +54,24 @@ def fold_out(tables: Tables) -> Folded:
         return at(frame, tables.records, "time", "version")
 
     day = pl.when(pl.col("time") < EARLIEST).then("time").otherwise(pl.col("time") // _DAY * _DAY)
-    old = pl.lit(True) if harness.auditable_from is None else pl.col("version") < harness.auditable_from
     form = pl.col("form")
     evidence = tables.traces.filter(~pl.col("callback") & ~form.is_in(["entry", "part"]))
     counts = {
         "records": count(records, "head", "body", "version"),
         "months": count(records, time=day),
         "calls": count(
-            dated(tables.calls).with_columns(unauditable=old), "tool", "status", "orphan", "failed_open", "unauditable"
+            dated(tables.calls).with_columns(unauditable=unauditable(tables.harness)),
+            "tool",
+            "status",
+            "orphan",
+            "failed_open",
+            "unauditable",
         ),
         "results_per_line": count(tables.results.group_by("record").len("results"), "results"),
         "denials": count(
             dated(tables.denials), "cause", "evidence", "kind", "wording", "next", "tool", "version", time=day
         ),
-        "firings": count(dated(tables.firings), "event", "outcome", "refused", time=day),
+        "firings": count(dated(tables.firings), "event", "outcome", time=day),
         "forms": count(evidence.unique(["firing", "form"]), "form", "event"),
         "summaries": count(tables.summaries, "outcome", "hooks", "listed", "has_output", "matches"),
         "entries": count(tables.traces.filter(form == "entry"), "callback", timed=pl.col("duration") > 0),

@@ -107,6 +107,12 @@ def correlate(harness: str, entries: list[Entry], keep_copies: bool) -> Tables:
     )
 
 
+def unauditable(harness: str) -> pl.Expr:
+    """Whether a row's `version` is not known to record a failed guard."""
+    first = REGISTRY[harness].auditable_from
+    return pl.col("version").is_not_null() if first is None else pl.col("version") < first
+
+
 def _per_file(frame: pl.DataFrame, records: pl.DataFrame) -> pl.DataFrame:
     """Make ids differ between files, so that each copy of a call is joined within its own file."""
     file = records["file"].gather(frame["record"]).cast(pl.UInt64)

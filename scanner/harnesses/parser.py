@@ -83,8 +83,7 @@ def shifted(number: int | None) -> int:
 class Parser(ABC):
     """Turns one harness's records into rows.
 
-    A row depends on its own record alone, so a large file can be read in ranges. Whatever needs a record's
-    neighbours is left to `correlate`.
+    A large file is read in ranges, so whatever needs a record's neighbours is left to `correlate`.
     """
 
     harness: str

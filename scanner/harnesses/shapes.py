@@ -43,7 +43,7 @@ class Facts:
                 keys.add(word)
             elif field in single:
                 single[field] = word
-            else:
+            elif field != "hook_event":  # events are counted by firing, not by record
                 values.append((field, word))
             if self._private and word == OTHER:
                 unknown.add((field, value[:100].encode(errors="replace").decode() if isinstance(value, str) else ""))

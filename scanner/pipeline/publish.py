@@ -6,9 +6,10 @@ from scanner.correlate.folded import fold_out
 from scanner.pipeline.run import Analysis
 from scanner.public import gate, model
 from scanner.public.build import build
+from scanner.public.coarse import coarsen
 
 
-def publish(analysis: Analysis) -> gate.Document:
+def publish(analysis: Analysis, coarse: bool) -> gate.Document:
     """The scan, through the gate."""
     inventory, request = analysis.inventory, analysis.request
     found = model.Input(
@@ -18,4 +19,5 @@ def publish(analysis: Analysis) -> gate.Document:
     )
     options = model.Options(keep_copies=request.keep_copies, period=request.period() is not None)
     folded = {name: fold_out(tables) for name, tables in analysis.tables.items()}
-    return gate.check(build(folded, found, inventory.side_files, options, analysis.vocabulary), analysis.vocabulary)
+    document = build(folded, found, inventory.side_files, options, analysis.vocabulary)
+    return gate.check(coarsen(document) if coarse else document, analysis.vocabulary)

@@ -5,7 +5,9 @@ import logging
 import os
 import threading
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scanner import vocabulary
@@ -16,7 +18,8 @@ from scanner.pipeline.captures import read_captures
 from scanner.pipeline.collect import Progress, collect
 from scanner.pipeline.inventory import Inventory, Warn, take_inventory
 from scanner.pipeline.request import Request
-from scanner.reading.find import find
+from scanner.reading.find import Found, find
+from scanner.rows import Entry
 
 if TYPE_CHECKING:
     from scanner.correlate.tables import Tables
@@ -45,14 +48,17 @@ def analyse(
 ) -> Analysis:
     period = request.period()
     settings = Settings(vocabulary.load(request.vocabulary), request.harness, names, text)
-    roots, looked = _roots(request)
+    roots = _roots(request)
 
     # polars takes as long to import as 200 MB take to read, so both happen at once.
     importing = threading.Thread(target=importlib.import_module, args=("scanner.correlate.tables",), daemon=True)
     importing.start()
     try:
-        found = find(roots)
-        entries = collect(found.files, settings, request.jobs, progress)
+        if request.store is None:
+            found = _find(request, roots, lambda _: False)
+            entries = collect(found.files, settings, request.jobs, progress)
+        else:
+            found, entries, settings = _through_store(request, Path(request.store), roots, settings, warn, progress)
     finally:
         importing.join()
     from scanner.correlate.captures import join_captures
@@ -61,7 +67,7 @@ def analyse(
     inventory = take_inventory(found, entries, request.harness, warn)
     if not inventory.transcripts and not inventory.damage:
         which = f"{request.harness} " if request.harness else ""
-        raise ScanError(f"no {which}transcript found. Looked in: {', '.join(looked) or 'no path'}")
+        raise ScanError(f"no {which}transcript found. Looked in: {', '.join(roots) or 'no path'}")
     tables = {
         harness: correlate(harness, files, request.keep_copies) for harness, files in inventory.transcripts.items()
     }
@@ -74,17 +80,36 @@ def analyse(
     return Analysis(request, settings.vocabulary, inventory, tables, counts)
 
 
-def _roots(request: Request) -> tuple[list[str], list[str]]:
-    """The paths to read, and the paths to name if nothing is found."""
+def _roots(request: Request) -> list[str]:
     given = request.roots()
     if given is not None:
-        if missing := [path for path in given if not os.path.exists(path)]:
-            raise ScanError(f"no such file or folder: {', '.join(missing)}")
-        return given, given
-    defaults = [
-        str(root)
-        for name, harness in REGISTRY.items()
-        if request.harness in (None, name)
-        for root in harness.default_roots()
-    ]
-    return [root for root in defaults if os.path.exists(root)], defaults
+        return given
+    wanted = [harness for name, harness in REGISTRY.items() if request.harness in (None, name)]
+    return [str(root) for harness in wanted for root in harness.default_roots()]
+
+
+def _find(request: Request, roots: list[str], remembered: Callable[[str], bool]) -> Found:
+    """A default folder may be missing, and so may one that the store remembers."""
+    missing = [root for root in roots if not os.path.exists(root)]
+    wrong = [root for root in missing if request.paths is not None and not remembered(os.path.realpath(root))]
+    if wrong:
+        raise ScanError(f"no such file or folder: {', '.join(wrong)}")
+    return find(root for root in roots if root not in missing)
+
+
+def _through_store(
+    request: Request, folder: Path, roots: list[str], settings: Settings, warn: Warn, progress: Progress | None
+) -> tuple[Found, list[Entry], Settings]:
+    from scanner.store.database import FILE_NAME, transaction
+    from scanner.store.refresh import Store
+
+    with transaction(folder.expanduser(), warn) as database:
+        settings = Settings(settings.vocabulary, key=database.key)  # both harnesses are stored, whichever is counted
+        store = Store(database, [os.path.realpath(root) for root in roots], settings.vocabulary)
+        found = _find(request, roots, store.remembers)
+        own = os.path.realpath(folder.expanduser() / FILE_NAME)
+        files = [file for file in found.files if not file.path.startswith(own)]
+        entries = store.refresh(files, lambda changed: collect(changed, settings, request.jobs, progress))
+    if store.elsewhere and request.harness is None:
+        warn(f"stored files that lie under other paths, and are not counted in this scan: {store.elsewhere:,}")
+    return found, entries, settings

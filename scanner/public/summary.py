@@ -60,6 +60,8 @@ def overview(document: Document) -> list[list[str]]:
 def coverage(document: Document) -> str:
     files = document["input"]["files"]
     text = f"Read {counted(files['read'], 'transcript')}"
+    if document["options"]["coarse"]:
+        return "This scan is coarse: counts are rounded, and 5 stands for 1 to 9."
     if files["deleted"]:
         return f"{text}, {files['deleted']:,} of them since deleted and kept by the store."
     if "claude-code" in document["harnesses"]:
@@ -90,7 +92,7 @@ def _figures(harness: Mapping[str, Any]) -> dict[str, str]:
 
 def _span(words: Iterable[str], separator: str) -> str:
     ordered = sorted(set(words) - MARKERS, key=lambda word: tuple(map(int, word.split(separator))))
-    return " to ".join(dict.fromkeys(ordered[:1] + ordered[-1:])) or "none"
+    return " to ".join(dict.fromkeys(ordered[:1] + ordered[-1:])) or "-"
 
 
 def _unknown(harness: Mapping[str, Any]) -> dict[str, int]:

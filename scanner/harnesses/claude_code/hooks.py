@@ -27,6 +27,9 @@ ATTACHMENTS: dict[str, tuple[Outcome, bool]] = {
     "hook_permission_decision": ("output", False),
     "hook_deferred_tool": ("output", False),
 }
+NOTICES = ("informational", "local_command")
+# Tools whose result, error or not, is the message of a hook that blocked them.
+TASK_TOOLS = ("TaskCreate", "TaskUpdate")
 _COMPACTION_EVENTS = ("PreCompact", "PostCompact")
 
 
@@ -110,7 +113,7 @@ def read_user_text(parser: Parser, match: Match, sidechain: bool) -> bool:
 
 def read_system_text(parser: Parser, record: Record, subtype: object) -> None:
     text = STRING.decode(record["content"])
-    if subtype == "informational" and (match := parser.wording["notice"].match(text)):
+    if subtype in NOTICES and (match := parser.wording["notice"].match(text)):
         _read_refusal(parser, "notice", match, False)
     elif subtype is UNSET and (lead := parser.wording["lead"].match(text)):
         event = parser.words.fold("hook_event", lead.slots["event"])
@@ -120,6 +123,12 @@ def read_system_text(parser: Parser, record: Record, subtype: object) -> None:
             trace = Trace("line", event, match.wording.outcome, run=match is not lead)
             exit = int(code) if code else None
             parser.trace(trace, _id_of(record), match.slots.get("command"), exit=exit, text=match.rest)
+
+
+def read_task_result(parser: Parser, text: str) -> None:
+    match = parser.wording["result"].match(text)
+    if match and match.wording.outcome:
+        _read_refusal(parser, "notice", match, False)
 
 
 def named_hook(parser: Parser, match: Match) -> tuple[str | None, str]:
@@ -135,7 +144,7 @@ def _read_refusal(parser: Parser, form: Form, match: Match, sidechain: bool) -> 
     if event == "Stop" and sidechain:  # a SubagentStop block is worded as a Stop block
         event = "SubagentStop"
     command, reason = named_hook(parser, match)
-    reason = reason.partition("\n\nOriginal prompt: ")[0]
+    reason = reason.partition("\n\nOriginal prompt: ")[0].partition("</local-command-")[0]
     parser.trace(Trace(form, event, match.wording.outcome, loose=True), command=command, text=reason)
     return True
 

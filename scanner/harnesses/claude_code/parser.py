@@ -31,13 +31,14 @@ class ClaudeCodeParser(Parser):
         super().__init__(settings)
         wanted = ("type", "subtype", "version", "isSidechain", "isMeta", "isCompactSummary", *denials.KEYS)
         self._outline = Outliner(self.facts, "", wanted, skip=("attachment", "data", "message"), role=_role).outline
-        self._attachments = Outliner(self.facts, "attachment.", ["hookEvent"])
-        self._progress = Outliner(self.facts, "data.", ["hookEvent"])
+        self._attachments = Outliner(self.facts, "attachment.")
+        self._progress = Outliner(self.facts, "data.")
         self._no_subtype = self.facts.number(self.facts.shape([("subtype", UNSET)]))
 
     def begin(self) -> None:
         super().begin()
         self._thread: tuple[object, ...] = ()
+        self._task_calls: set[str] = set()  # any other tool's output could merely quote a task hook's message
 
     def recognises(self, record: Record) -> bool:
         if "type" not in record:
@@ -108,6 +109,8 @@ class ClaudeCodeParser(Parser):
                     tool, name = self.tool(block.name), self.identify(block.name)
                     row = (index, self.identify(block.id), tool, name, response, self.quote(block.input))
                     self.rows["calls"].append(row)
+                    if block.name in hooks.TASK_TOOLS:
+                        self._task_calls.add(block.id)
         if usage := message.usage:
             details = usage.output_tokens_details
             self.rows["usage"].append(
@@ -171,6 +174,8 @@ class ClaudeCodeParser(Parser):
 
     def _result(self, block: UserBlock, known: dict[str, Any]) -> None:
         verdict, source, reason = self.ok, 0, 0
+        if block.tool_use_id in self._task_calls:
+            hooks.read_task_result(self, "".join(text_of(block.content)))
         if block.is_error:
             text = next(iter(text_of(block.content)), "")
             match = self.wording["result"].match(text)
@@ -211,6 +216,6 @@ class ClaudeCodeParser(Parser):
         subtype = known.get("subtype", UNSET)
         if subtype == "stop_hook_summary":
             hooks.read_summary(self, record, known)
-        elif (subtype is UNSET or subtype == "informational") and "content" in record:
+        elif (subtype is UNSET or subtype in hooks.NOTICES) and "content" in record:
             hooks.read_system_text(self, record, subtype)
         return self._no_subtype if subtype is UNSET else 0

@@ -1,0 +1,43 @@
+"""`scan export [PATH...] -o DIR`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from scanner.cli import options
+from scanner.cli.views import Page, View, read_named, show
+
+
+def command(
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the three files.")],
+    paths: options.Paths = None,
+    format: Annotated[str, typer.Option(metavar="NAME", help="parquet or csv.")] = "parquet",
+    show_text: options.ShowText = False,
+    since: options.Since = None,
+    until: options.Until = None,
+    project: options.Project = None,
+    harness: options.Harness = None,
+    json: options.Json = False,
+    jobs: options.Jobs = None,
+) -> None:
+    """Write the calls, the denials and the hook firings as tables. Private.
+
+    \b
+    Examples:
+      scan export -o tables
+      scan export -o tables --format csv --show-text --since 30d
+    """
+    from scanner.pipeline.request import Request
+    from scanner.private import export
+    from scanner.private.frames import frames_of
+
+    export.check_format(format)
+    named = read_named(Request(paths or None, since, until, harness, jobs=jobs), project, show_text)
+    written = export.export(frames_of(named, show_text), output, format)
+    show({"files": [{"file": str(path), "rows": rows} for path, rows in written.items()]}, json, _render)
+
+
+def _render(view: View, page: Page) -> None:
+    for file in view["files"]:
+        page.line(f"{file['rows']:>10,} rows  {file['file']}")

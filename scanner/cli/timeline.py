@@ -1,0 +1,101 @@
+"""`scan timeline SESSION [PATH...]`"""
+
+import dataclasses
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from scanner.cli import options
+from scanner.cli.denials import NEXT
+from scanner.cli.views import Page, View, lasting, read_named, short, show
+
+_TEXTS = ("text", "input", "output", "reason", "message")
+_ALARMING = ("failed", "timed-out", "cancelled")
+
+
+def command(
+    session: Annotated[str, typer.Argument(metavar="SESSION", help="The start of a session id, a file, or `last`.")],
+    paths: options.Paths = None,
+    show_text: options.ShowText = False,
+    captures: options.Captures = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    project: options.Project = None,
+    harness: options.Harness = None,
+    json: options.Json = False,
+    jobs: options.Jobs = None,
+) -> None:
+    """Show one session in order: prompts, calls, hooks, denials, compactions and subagents. Private.
+
+    \b
+    Examples:
+      scan timeline last --project .
+      scan timeline 8fd07a93 --show-text --captures ~/captures
+    """
+    from scanner.cli.reading import read
+    from scanner.pipeline.request import Request
+    from scanner.private.naming import name_tables
+    from scanner.private.sessions import find_session, relatives
+    from scanner.private.timeline import timeline_view
+
+    file = Path(session).expanduser()
+    is_file = session != "last" and file.is_file()
+    places = [*relatives(file), *(paths or [])] if is_file else paths or None
+    request = Request(places, since, until, harness, jobs=jobs)
+    found = find_session(read_named(request, project), file if is_file else session)
+    # Its files are read again, alone: then no other session's text is kept, and a fork shows its whole history.
+    request = dataclasses.replace(request, paths=found.files, captures=captures)
+    (named,) = name_tables(read(request, names=True, text=show_text, quiet=True).tables)
+    show(timeline_view(named, found.id, show_text), json, _render)
+
+
+def _render(view: View, page: Page) -> None:
+    events = view["events"]
+    labels = {file: f"f{number}" for number, file in enumerate(dict.fromkeys(event["file"] for event in events), 1)}
+    page.wrap(f"{view['harness']} session {view['session'] or '(no id)'} in {short(view['project'])}", "bold")
+    for file, label in labels.items():
+        page.line(f"{label} = {short(file)}", "dim")
+    day = None
+    for event in events:
+        time = event["time"]
+        if time and time.date() != day:
+            day = time.date()
+            page.line()
+            page.line(f"{day} (UTC)", "bold")
+        nesting = "| " if event["agent"] and event["kind"] != "subagent" else ""
+        text, style = _describe(event)
+        page.row(
+            f"{f'{time:%H:%M:%S}' if time else '':<9}{nesting}{text}", f"{labels[event['file']]}:{event['line']}", style
+        )
+        for name in [*event.get("hooks", ()), *filter(None, [event.get("by")])]:
+            page.wrap(name, "dim", indent=13, most=1)
+        for key in _TEXTS:
+            if event.get(key) and not (key == "output" and event["status"] == "denied"):
+                page.wrap(f"{key}: {event[key]}", "dim", indent=13, most=3)
+    if not events:
+        page.line("No prompt, call or hook in this session.")
+
+
+def _describe(event: View) -> tuple[str, str]:
+    match event["kind"]:
+        case "call":
+            if event["failed_open"]:
+                return f"call    {event['tool']}: ran PAST A FAILED GUARD", "red"
+            return f"call    {event['tool']}: {event['status']}", ""
+        case "hook":
+            name = "(event not named)" if event["event"] == "<absent>" else event["event"]
+            took = "" if event["duration_ms"] is None else f" in {lasting(event['duration_ms'])}"
+            style = "red" if event["outcome"] in _ALARMING else ""
+            return f"hook    {name}: {event['outcome']}{took}{', captured' if event['captured'] else ''}", style
+        case "denial":
+            return f"denied  {event['tool'] or 'a call'}: {event['cause']}; next, {NEXT[event['next']]}", "yellow"
+        case "stop-chain":
+            return f"chain   Stop blocks in a row: {event['length']}", "yellow"
+        case "subagent":
+            return f"subagent {event['agent'] or ''}", "bold"
+        case "capture":
+            tool = f" on {event['tool']}" if event["tool"] else ""
+            vague = "" if event["place_known"] else " somewhere above"
+            return f"hook    {event['event']}{tool}: captured{vague}, no trace", "dim"
+    return event["kind"], "bold"

@@ -1,0 +1,100 @@
+"""What the private views share: reading with names, and printing so that no text can act on the terminal."""
+
+import json
+import shutil
+import sys
+import textwrap
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from scanner.cli import terminal
+
+if TYPE_CHECKING:
+    from scanner.pipeline.request import Request
+    from scanner.private.naming import Named
+
+View = dict[str, Any]
+
+_STYLES = {"": "", "bold": "1", "dim": "2", "red": "1;31", "yellow": "33"}
+
+
+def read_named(request: "Request", project: str | None, text: bool = False) -> "list[Named]":
+    from scanner.cli.reading import read
+
+    analysis = read(request, names=True, text=text)
+    from scanner.private.naming import name_tables
+
+    return name_tables(analysis.tables, project)
+
+
+class Page:
+    """Lines of text. Every string that comes in is made printable."""
+
+    def __init__(self) -> None:
+        self.width = max(60, min(shutil.get_terminal_size().columns, 140))
+        self.lines: list[str] = []
+        self._colour = terminal.wants_colour()
+
+    def line(self, text: str = "", style: str = "") -> None:
+        """A line that is never cut, such as a path to click on."""
+        text = terminal.plain(text).rstrip()
+        self.lines.append(f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if style and self._colour else text)
+
+    def wrap(self, text: str, style: str = "", indent: int = 0, most: int | None = None) -> None:
+        margin = " " * indent
+        flat = terminal.plain(" ".join(text.split()))
+        options: dict[str, Any] = {"max_lines": most, "placeholder": " ...", "break_on_hyphens": False}
+        for line in textwrap.wrap(flat, self.width, initial_indent=margin, subsequent_indent=margin, **options):
+            self.line(line, style)
+
+    def row(self, left: str, right: str, style: str = "") -> None:
+        """A line whose left part is cut to leave room for the right."""
+        room = self.width - len(right) - 1
+        self.line(f"{clip(left, room):<{room}} {right}", style)
+
+
+def show(view: View, as_json: bool, render: Callable[[View, Page], None]) -> None:
+    if as_json:
+        text = json.dumps({"private": True, **view}, indent=1, default=datetime.isoformat)
+    else:
+        page = Page()
+        page.line("Private: this shows names and paths. Do not publish it.", "dim")
+        page.line()
+        render(view, page)
+        text = "\n".join(page.lines)
+    terminal.emit(f"{text}\n".encode(sys.stdout.encoding, "backslashreplace"))
+
+
+def clip(text: str, room: int) -> str:
+    text = terminal.plain(text)
+    return text if len(text) <= room else f"{text[: room - 3]}..."
+
+
+def short(path: str | None) -> str:
+    home = str(Path.home())
+    if path and len(home) > 1 and Path(path).is_relative_to(home):
+        return f"~{path[len(home) :]}"
+    return path or "?"
+
+
+def where(row: View) -> str:
+    return f"{short(row['file'])}:{row['line']}"
+
+
+def when(time: datetime | None) -> str:
+    return f"{time:%Y-%m-%d %H:%M}" if time else "no time"
+
+
+def lasting(ms: int | None) -> str:
+    if ms is None:
+        return "-"
+    for limit, unit, name in ((1000, 1, "ms"), (100_000, 1000, "s"), (6_000_000, 60_000, "min")):
+        if ms < limit:
+            return f"{ms / unit:.{unit > 1:d}f} {name}"
+    return f"{ms / 3_600_000:.1f} h"
+
+
+def listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts.items())

@@ -1,0 +1,35 @@
+"""`scan denials`: each denial, or their counts by one property."""
+
+from collections import Counter
+from typing import Any
+
+import polars as pl
+
+from scanner.errors import ScanError
+from scanner.private.frames import denials_of, stacked
+from scanner.private.naming import Named
+
+GROUPINGS = {
+    "cause": pl.col("cause"),
+    "tool": pl.col("tool"),
+    "hook": pl.when(pl.col("cause") == "hook")
+    .then(pl.col("by").fill_null("(a hook not named on disk)"))
+    .otherwise(pl.lit("(not a hook)")),
+    "project": pl.col("project"),
+    "day": pl.col("time").dt.strftime("%Y-%m-%d"),
+}
+
+
+def check_grouping(group_by: str | None) -> None:
+    if group_by is not None and group_by not in GROUPINGS:
+        raise ScanError(f"--group-by must be one of {', '.join(GROUPINGS)}")
+
+
+def denials_view(named: list[Named], group_by: str | None) -> dict[str, Any]:
+    denials = stacked([denials_of(one) for one in named])
+    if group_by is None:
+        return {"total": len(denials), "denials": denials.to_dicts()}
+    groups = denials.group_by(name=GROUPINGS[group_by]).agg(count=pl.len(), causes="cause", last=pl.col("time").max())
+    groups = groups.sort("name") if group_by == "day" else groups.sort("count", "name", descending=[True, False])
+    rows = [row | {"causes": dict(Counter(row["causes"]).most_common())} for row in groups.to_dicts()]
+    return {"total": len(denials), "group_by": group_by, "groups": rows}
