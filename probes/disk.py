@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import scanner
+from probes.errors import ProbeError
 from probes.evidence import Evidence
 
 
@@ -13,11 +14,13 @@ class Disk:
 
     @classmethod
     def read(cls, evidence: Evidence, harness: str) -> "Disk":
+        if not any(evidence.tree.rglob("*.jsonl*")):
+            return cls({})
         captures = evidence.captures if any(evidence.captures.iterdir()) else None
         try:
             document = scanner.scan([evidence.tree], captures=captures)
-        except scanner.ScanError:  # no transcript was written
-            return cls({})
+        except scanner.ScanError as error:  # not the same as finding nothing there
+            raise ProbeError("the scanner could not read the transcripts of this run") from error
         return cls(document["harnesses"].get(harness, {}))
 
     def at(self, *path: str) -> Any:

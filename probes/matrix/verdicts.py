@@ -7,8 +7,10 @@ from typing import Any, get_args
 
 from probes import replies
 from probes.disk import Disk
+from probes.errors import ProbeError
 from probes.harnesses import Harness
 from probes.matrix.model import CELLS, Matrix, Row, Variables
+from probes.rig.job import Outcome
 from probes.rig.launch import Run
 from probes.scenario import Hook, Reply, Sign
 
@@ -20,12 +22,14 @@ _UNOBSERVED: Cells = dict.fromkeys(CELLS)
 
 
 def judge(harness: Harness, version: str, isolation: str, runs: Iterable[Run], skipped: dict[str, str]) -> Matrix:
-    by_name = {run.scenario.name: run for run in runs}
+    by_name, disks = {}, {}
+    for run in runs:
+        by_name[run.scenario.name], disks[run.scenario.name] = _scanned(run, harness)
     sound = [run for run in by_name.values() if run.outcome.error is None]
     rows = [
         Row(harness=harness.name, version=version, scenario=name, trigger=run.scenario.trigger, **cells)
         for name, run in by_name.items()
-        for cells in _rows(run, by_name, harness)
+        for cells in _rows(run, disks[name], by_name)
     ]
     rows.sort(key=lambda row: (harness.events.index(row.event), _reading_order(row)))
     keys = {event: _payload_keys(sound, event) for event in harness.events}
@@ -45,14 +49,20 @@ def judge(harness: Harness, version: str, isolation: str, runs: Iterable[Run], s
     )
 
 
+def _scanned(run: Run, harness: Harness) -> tuple[Run, Disk]:
+    try:
+        return run, Disk({}) if run.outcome.error else Disk.read(run.evidence, harness.name)
+    except ProbeError as error:
+        return Run(run.scenario, run.evidence, Outcome(error=str(error))), Disk({})
+
+
 def _reading_order(row: Row) -> tuple[int, str, bool, str]:
     """The plain case of each reply comes before its variations."""
     return (get_args(Reply).index(row.reply), row.label, not row.fired, row.scenario)
 
 
-def _rows(run: Run, runs: Mapping[str, Run], harness: Harness) -> Iterator[Cells]:
+def _rows(run: Run, disk: Disk, runs: Mapping[str, Run]) -> Iterator[Cells]:
     scenario, error = run.scenario, run.outcome.error
-    disk = Disk({}) if error else Disk.read(run.evidence, harness.name)
     for event in scenario.watch:
         cells = _UNOBSERVED | {"event": event, "reply": "silent", "error": error}
         if not error:
