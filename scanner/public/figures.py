@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from scanner.grammars import MARKERS
+from scanner.grammars import ABSENT, MARKERS
 from scanner.public import model
 from scanner.public.gate import Document
 
@@ -31,6 +31,14 @@ def dig(table: Any, *keys: str) -> Any:
     for key in keys:
         table = table.get(key, {})
     return table
+
+
+def records_of(harness: dict[str, Any], kind: str, subtype: str) -> int:
+    """The records that `keys.<kind>.<subtype>` describes. Those with no subtype at all are filed under <absent>."""
+    subtypes = dig(harness["subtypes"], kind)
+    if subtype != ABSENT:
+        return int(subtypes.get(subtype, 0))
+    return max(0, int(harness["types"].get(kind, 0) - sum(subtypes.values()) + subtypes.get(ABSENT, 0)))
 
 
 def in_order(versions: Iterable[str]) -> list[str]:

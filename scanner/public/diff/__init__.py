@@ -1,0 +1,1 @@
+"""Compare two scans: `places` lines up their tables, `changes` judges them, and `text` puts that in words."""
