@@ -150,8 +150,8 @@ class Hooks(Section, kw_only=True):
     by_event: Annotated[
         dict[Event, dict[Outcome, N]], _of("Firings that left a trace, by event and most severe outcome; a floor")
     ] = {}
-    by_month: Annotated[dict[Month, dict[Outcome, N]], _of("The same firings, by month and outcome")] = {}
-    by_form: Annotated[dict[Form, dict[Event, N]], _of("The same firings, once for each form of trace they left")] = {}
+    by_month: Annotated[dict[Month, dict[Outcome, N]], _of("Firings that left a trace, by month and outcome")] = {}
+    by_form: Annotated[dict[Form, dict[Event, N]], _of("Firings, once for each form of trace that they left")] = {}
     durations: Annotated[
         dict[Event, dict[Milliseconds, N]], _of("Runs of a user's hook with a recorded duration, by milliseconds")
     ] = {}
