@@ -104,7 +104,7 @@ class Admitted:
         return f"(?:{'|'.join(options)})"
 
     def _template(self, template: str) -> str:
-        slots = {"event": _one_of(self._allowlist.events), "code": _CODE, "command": f"(?:{_COMMAND})?"}
+        slots = {"event": _one_of([*self._allowlist.events, "Unknown"]), "code": _CODE, "command": f"(?:{_COMMAND})?"}
         pieces = SLOT.split(template)
         return "".join(slots.get(piece, _TEXT) if index % 2 else re.escape(piece) for index, piece in enumerate(pieces))
 

@@ -3,9 +3,10 @@
 import contextlib
 import itertools
 import os
+import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -49,18 +50,23 @@ def holds_captures(path: str, events: Set[str]) -> bool:
 
 
 @contextlib.contextmanager
-def in_one_place(root: str | None, strays: list[str]) -> Iterator[str | None]:
-    """A scan reads captures from one folder. If some lie outside `root`, all are copied to a private one."""
+def in_one_place(root: str | None, strays: list[str]) -> Iterator[tuple[str | None, Callable[[str], str]]]:
+    """A scan reads captures from one folder. If some lie outside `root`, all are copied to a private one.
+
+    Yields the folder, and a function that puts the real paths back into a message about it.
+    """
     if not strays:
-        yield root
+        yield root, str
         return
-    paths = [file.path for file in files_under(root)] if root else []
-    with tempfile.TemporaryDirectory() as scratch:
-        for number, path in enumerate(paths + strays):
+    paths = [file.path for file in (files_under(root) if root else ())] + strays
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = os.path.realpath(temporary)
+        for number, path in enumerate(paths):
             folder = Path(scratch, f"{number:09}")
             folder.mkdir()
             shutil.copyfile(path, folder / f"{_stem(path)}.jsonl")
-        yield scratch
+        copy = re.compile(re.escape(scratch) + r".([0-9]{9}).[^.]*\.jsonl")
+        yield scratch, lambda message: copy.sub(lambda found: paths[int(found[1])], message)
 
 
 def new_names(paths: Iterable[str], events: Set[str]) -> list[PurePosixPath]:

@@ -61,8 +61,8 @@ def sanitize(
     listed = {os.path.realpath(file.path) for file in capture_files}
     strays = [file for file in found_captures if os.path.realpath(file.path) not in listed]
 
-    with in_one_place(named, [file.path for file in strays]) as all_captures:
-        original = counts.scan(roots, all_captures, extra_words, warn)
+    with in_one_place(named, [file.path for file in strays]) as (all_captures, real_paths):
+        original = counts.scan(roots, all_captures, extra_words, lambda message: warn(real_paths(message)))
         standins = StandIns(allowlists.id_prefixes, 0 if keep_times else random_shift(counts.first_month(original)))
         with destination.drafted(Path(output)) as draft:
             writer = Writer(draft, allowlists, standins, Extractor(settings))

@@ -7,6 +7,7 @@ from scanner.harnesses.wording import SLOT, Match
 from scanner.private.sanitize.allowlist import Allowlist
 from scanner.private.sanitize.standins import TEXT, StandIns
 
+_UNKNOWN_EVENT = "Unknown"  # the slot takes letters only
 _EXIT_CODES = frozenset(map(str, range(256)))
 
 
@@ -32,7 +33,7 @@ class Rewording:
 
     def _from_table(self, text: str, table: str) -> str | None:
         match = self._tables[table].match(text)
-        if not match or ("event" in match.slots and match.slots["event"] not in self._events):
+        if not match:
             return None
         template, then = match.wording.text, match.wording.then
         ending = next(filter(match.rest.endswith, self._rules.endings.get(match.wording.name, ())), "")
@@ -59,7 +60,7 @@ class Rewording:
         def stand_in(slot: re.Match[str]) -> str:
             match slot[1]:
                 case "event":
-                    return slots["event"]
+                    return slots["event"] if slots["event"] in self._events else _UNKNOWN_EVENT
                 case "code":
                     return slots["code"] if slots["code"] in _EXIT_CODES else "1"
                 case "command":
