@@ -5,9 +5,10 @@ from typing import Any
 
 import msgspec
 
+from scanner.errors import ScanError
 from scanner.grammars import ABSENT, MARKERS
 from scanner.public import model
-from scanner.public.gate import Document
+from scanner.public.gate import MAX_COUNT, Document
 
 
 def complete(document: Document) -> Document:
@@ -23,7 +24,11 @@ def added(left: Any, right: Any) -> Any:
     """The sum of two counts or two nested tables. If either count was not recorded, the sum is not known."""
     if isinstance(left, dict):
         return left | {key: added(left[key], item) if key in left else item for key, item in right.items()}
-    return None if left is None or right is None else left + right
+    if left is None or right is None:
+        return None
+    if left + right > MAX_COUNT:
+        raise ScanError("the counts are too large to add up")
+    return left + right
 
 
 def dig(table: Any, *keys: str) -> Any:

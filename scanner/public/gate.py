@@ -79,7 +79,7 @@ def _check_header(document: Document, vocabulary: Vocabulary) -> None:
         revision, extra = used.get("revision"), used.get("extra_words")
         if isinstance(revision, int) and revision > REVISION:
             raise GateError("$.vocabulary.revision", "made with a newer vocabulary: upgrade sessionscan")
-        if extra and extra != len(vocabulary.extra):
+        if isinstance(extra, int) and extra > len(vocabulary.extra):  # the file may have grown since
             raise GateError("$.vocabulary.extra_words", "made with extra words: give the same file with --vocabulary")
 
 

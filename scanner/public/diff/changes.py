@@ -114,7 +114,7 @@ class _Side:
         """Whether a word that the other scan names may be missing from this one's vocabulary."""
         if self.used["mixed"] or self.used["revision"] < other.used["revision"]:
             return True
-        return bool(other.used["extra_words"]) and not self.used["extra_words"] and (field, word) in self.extra
+        return self.used["extra_words"] < other.used["extra_words"] and (field, word) in self.extra
 
 
 def _changes(old: _Side, new: _Side) -> Iterator[Change]:
@@ -175,7 +175,7 @@ def _grew(old: Share, new: Share, coarse: bool, same_counting: bool) -> bool:
         return new.count > old.count
     excess = new.count - old.ratio * new.of
     factor, least = (COARSE_GROWTH, SMALL) if coarse else (GROWTH, 1)
-    return same_counting and new.ratio >= old.ratio * factor and excess >= least
+    return same_counting and new.ratio >= old.ratio * factor > 0 and excess >= least
 
 
 def _why_unseen(word: str, seen: Place, seer: _Side, unseen: Place, other: _Side) -> Cause | None:

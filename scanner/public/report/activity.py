@@ -6,14 +6,15 @@ from typing import Literal, get_args
 
 from scanner.grammars import ABSENT, MARKERS
 from scanner.public import model
+from scanner.public.coarse import FEW
 from scanner.public.report.blocks import Bars, Section, Table, code
 from scanner.public.report.findings import duration
 from scanner.public.report.source import Source
 
 _OUTCOMES = {
-    "halted": "it ended the turn with continue: false",
+    "halted": "it answered `continue: false`",
     "blocked": "it refused a call, a prompt or a stop",
-    "failed": "it crashed or could not be run",
+    "failed": "it ended in an error",
     "timed-out": "it ran out of time",
     "cancelled": "it was cut off",
     "context": "it gave the model context",
@@ -86,7 +87,11 @@ def _hook_tables(harness: Source) -> Iterator[Table]:
 
 
 def _fired_against_traced(events: Source) -> Table:
-    rows = [events.value[event] for event in events.words()]
+    population = events.counting(row["fired"] for row in events.value.values())
+    table = events.grouped("Fired against traced", "Event", population, ["fired", "joined", "traced"])
+    # In a coarse scan, 1 of 9 and 9 of 9 are both 5 of 5.
+    names = [event for event in events.words() if not (events.coarse and events.value[event]["fired"] == FEW)]
+    rows = [events.value[event] for event in names]
     series = {
         "traced": [row["traced"] for row in rows],
         "no trace": [max(0, row["joined"] - row["traced"]) for row in rows],
@@ -94,9 +99,7 @@ def _fired_against_traced(events: Source) -> Table:
     }
     labels = ["" if events.coarse else f"{row['traced']:,} of {row['fired']:,}" for row in rows]
     drawn = {name: counts for name, counts in series.items() if any(counts)}
-    population = f"{events.population} ({events.total(row['fired'] for row in rows)} in all)"
-    table = events.grouped("Fired against traced", "Event", population, ["fired", "joined", "traced"])
-    return replace(table, chart=Bars(events.words(), drawn, labels, "firings", "across"))
+    return replace(table, chart=Bars(names, drawn, labels, "firings", "across")) if drawn else table
 
 
 def _stop_durations(durations: Source) -> Table:

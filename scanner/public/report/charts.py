@@ -67,7 +67,7 @@ def _bars(sheet: Drawing, chart: Bars, size: str) -> None:
     else:
         spare = max(0, WIDTHS[size] / 100 - len(ends)) / 2  # a few months do not become a few slabs
         axes.set(ylim=(0, longest * 1.12), xlim=(-0.6 - spare, len(ends) - 0.4 + spare))
-        _label_columns(sheet, chart.categories, WIDTHS[size] - 70)
+        _label_columns(sheet, chart.categories, (WIDTHS[size] - 70) * len(ends) / (len(ends) + 2 * spare))
 
 
 def _presence(sheet: Drawing, chart: Presence, size: str) -> None:
@@ -87,14 +87,15 @@ def _presence(sheet: Drawing, chart: Presence, size: str) -> None:
             text.set(color=sheet.colour(colour("text")), fontweight="bold")
     axes.tick_params("x", labeltop=True)
     axes.xaxis.grid(color=sheet.colour(colour("pale")), linewidth=1)
-    _label_columns(sheet, chart.columns, WIDTHS[size] - _LETTER * max(map(len, labels), default=0) - 10)
+    _label_columns(sheet, chart.columns, WIDTHS[size] - _LETTER * max(map(len, labels), default=0) - 30)
 
 
 def _label_columns(sheet: Drawing, names: Sequence[str], width: float) -> None:
-    """As many as fit without touching, evenly spaced, and ending with the newest."""
-    fitting = max(1, int(width / (_LETTER * max(map(len, names)) + 10)))
-    step = math.ceil(len(names) / fitting)
-    shown = range(len(names) - 1, -1, -step)[::-1]
+    """The first, the last, and as many between them as fit without touching."""
+    step = math.ceil(len(names) * (_LETTER * max(map(len, names)) + 4) / width)
+    last = len(names) - 1
+    gaps = max(1, last // step)
+    shown = sorted({round(last * number / gaps) for number in range(gaps + 1)})
     sheet.axes.set_xticks(shown, [names[at] for at in shown])
 
 

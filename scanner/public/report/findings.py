@@ -34,7 +34,8 @@ def caveats(scan: Source) -> list[str]:
     if options["coarse"]:
         found.append(
             "This scan is coarse. Counts are rounded, so parts need not add up to their total; in the JSON, 5 stands "
-            "for 1 to 9. Words with fewer than 10 are counted as <rare>. Months and patch versions are left out."
+            "for 1 to 9. A word that a table counts fewer than 10 times is <rare> there, and such a version is not "
+            "named. Months and patch versions are left out."
         )
     if options["merged"]:
         found.append(
@@ -95,7 +96,7 @@ def _guards(harness: Source) -> Iterator[Finding]:
     unaudited = (
         f"{_capital(calls)} cannot be audited, being from versions that are not known to record such a failure."
         if blind
-        else "Every call could be audited for this."
+        else "No call is unauditable."
     )
     yield Finding(f"{_capital(ran)} although a `PreToolUse` hook failed or was cut off. {unaudited}", bool(failed_open))
 
@@ -126,7 +127,7 @@ def _stops(harness: Source) -> Iterator[Finding]:
     if blocks := (hooks / "by_event" / "Stop" / "blocked").value:
         longest = (hooks / "stop" / "chains").words()[-1:]
         run = f"; the longest run was {longest[0]} in a row" if longest and longest != ["1"] else ""
-        yield Finding(f"`Stop` hooks blocked the end of a turn {harness.amount('time', blocks)}{run}.")
+        yield Finding(f"`Stop` hooks blocked {harness.amount('attempt', blocks)} to end a turn{run}.")
     if refused := hooks.value["refused_prompts"]:
         yield Finding(f"Hooks refused {harness.amount('prompt', refused)}.")
 
@@ -174,7 +175,8 @@ def _unknown(harness: Source) -> Iterator[Finding]:
         "value": [row.get(OTHER, 0) for row in counts["values"].values()],
         "tool": [dig(counts["tools"]["by_tool"], OTHER).get("calls", 0)],
     }
-    if parts := [f"a {kind} {harness.amount('time', *cells)}" for kind, cells in found.items() if any(cells)]:
+    times = {kind: harness.amount("time", *cells) for kind, cells in found.items() if any(cells)}
+    if parts := [f"a {kind} {'once' if often == '1 time' else often}" for kind, often in times.items()]:
         yield Finding(f"Words outside the vocabulary were counted as {OTHER}: {_listed(parts)}.")
 
 

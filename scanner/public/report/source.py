@@ -7,6 +7,7 @@ from typing import Any, get_args
 from scanner.public import model, nodes
 from scanner.public.coarse import FEW, SMALL, rounded
 from scanner.public.figures import percent
+from scanner.public.model import RARE
 from scanner.public.report.blocks import Table, code
 from scanner.public.summary import counted
 from scanner.rows import Cause, Evidence, Next, Outcome
@@ -51,6 +52,10 @@ class Source:
     def amount(self, noun: str, *counts: int) -> str:
         return f"{self.total(counts)} {noun}s" if self.coarse else counted(sum(counts), noun)
 
+    def counting(self, counts: Iterable[int]) -> str:
+        """The population, and its size if that is known."""
+        return self.population if self.coarse else f"{self.population} ({sum(counts):,} in all)"
+
     def share(self, part: int, whole: int) -> str:
         if not self.coarse or not whole:
             return percent(part, whole)
@@ -91,22 +96,19 @@ class Source:
         whole = sum(self.value.values())
         cells = [(word, self.value[word]) for word in words or self.words()]
         rows = [[code(word), self.number(count), self.share(count, whole)] for word, count in cells]
-        population = f"{self.population} ({self.total(self.value.values())} in all)"
-        return Table(title, population, [self.path], [heading, unit, "Share"], rows, "lrr")
+        return Table(title, self.counting(self.value.values()), [self.path], [heading, unit, "Share"], rows, "lrr")
 
     def crossed(self, title: str, heading: str) -> Table:
-        """A table of tables, with a column for each inner key."""
-        columns = self.transposed().words()
-        rows = [
-            [code(word), *(self.number(row.get(column, 0)) for column in columns), self.total(row.values())]
-            for word in self.words()
-            for row in [self.value[word]]
-        ]
-        whole = self.total(count for row in self.value.values() for count in row.values())
-        header = [heading, *map(code, columns), "Sum"]
-        return Table(
-            title, f"{self.population} ({whole} in all)", [self.path], header, rows, "l".ljust(len(header), "r")
-        )
+        """A table of tables, with a column for each inner key. Rounded counts are not added up."""
+        columns, rows = self.transposed().words(), []
+        for word in self.words():
+            row = self.value[word]
+            maybe_folded = self.value.get(RARE, {}).keys() - row.keys()
+            cells = [f"0 to {SMALL - 1}" if key in maybe_folded else self.number(row.get(key, 0)) for key in columns]
+            rows.append([code(word), *cells, *[self.total(row.values())] * (not self.coarse)])
+        header = [heading, *map(code, columns), *["Sum"] * (not self.coarse)]
+        population = self.counting(count for row in self.value.values() for count in row.values())
+        return Table(title, population, [self.path], header, rows, "l".ljust(len(header), "r"))
 
     def grouped(self, title: str, heading: str, population: str, names: Sequence[str]) -> Table:
         """A table of groups, with a column for each of these figures."""
