@@ -67,6 +67,8 @@ def plant(records, random, planted):
         holder, step, name = random.choice(spots)
         if NUMBER_KEYS.fullmatch(name) and str(NUMBER) in str(value):
             continue
+        if name == "uuid" and SECRET not in (value if isinstance(value, str) else ""):
+            continue  # only a string names a record
         old = holder[step]
         if isinstance(old, str) and isinstance(value, str) and random.random() < 0.5:
             cut = random.randint(0, len(old))
