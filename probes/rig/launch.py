@@ -109,7 +109,9 @@ class Rig:
 
 @contextmanager
 def _scratch() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="scan-probe-", ignore_cleanup_errors=True) as folder:
+    """Never below the real home, since the CLIs look for instructions in every folder above a project."""
+    base = "/tmp" if Path(tempfile.gettempdir()).resolve().is_relative_to(Path.home().resolve()) else None
+    with tempfile.TemporaryDirectory(prefix="scan-probe-", dir=base, ignore_cleanup_errors=True) as folder:
         yield Path(folder).resolve()
 
 

@@ -106,6 +106,7 @@ def test_a_run_that_breaks_is_an_error_and_never_not_fired(probe, run_args):
 
 def test_the_cli_gets_nothing_of_the_real_environment(probe, run_args, home, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "planted")
+    monkeypatch.setenv("TMPDIR", str(home))
     monkeypatch.setenv("CODEX_HOME", str(home / "real"))
     done = probe(*run_args, "--only", "mine")
     seen = json.loads(Path("out/runs/mine/project/surroundings.json").read_text())

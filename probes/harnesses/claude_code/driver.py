@@ -17,6 +17,7 @@ def configure(stage: Stage, url: str, places: dict[Place, Hooks]) -> None:
         "CLAUDE_CODE_TMPDIR": stage.env["TMPDIR"],
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         "CLAUDE_CODE_MAX_RETRIES": "0",
+        "CLAUDE_CODE_SESSIONEND_HOOKS_TIMEOUT_MS": "10000",  # the default would lose firings on a busy machine
         "DISABLE_AUTOUPDATER": "1",
         "DISABLE_ERROR_REPORTING": "1",
         "DISABLE_TELEMETRY": "1",
