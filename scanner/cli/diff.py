@@ -16,9 +16,7 @@ def command(
     ignore_vanished: Annotated[
         bool, typer.Option("--ignore-vanished", help="Leave out the words that only OLD has.")
     ] = False,
-    everything: Annotated[
-        bool, typer.Option("--all", help="List all that is not drift, not just the largest.")
-    ] = False,
+    everything: Annotated[bool, typer.Option("--all", help="List each change on a line of its own.")] = False,
     json: options.Json = False,
     vocabulary: options.Vocabulary = None,
 ) -> None:

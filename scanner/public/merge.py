@@ -13,7 +13,8 @@ from scanner.public.summary import NAMES
 
 Named = tuple[str, Document]  # the name is for messages, and never reaches the total
 
-OVERLAP = "History that is in more than one of the scans counts twice: a scan holds no ids to tell by."
+OVERLAP = "Overlapping history counts twice: scans hold no ids to detect it by."
+_BESIDE_THE_RECORDS = {"captures", "duplicates", "side_files"}  # two scans of one history can differ in these
 
 
 class Merged(NamedTuple):
@@ -71,7 +72,7 @@ def _refuse_repeats(scans: Sequence[Named]) -> None:
                 raise ScanError(f"{name} and {other_name} are the same scan, exact and coarse. Leave one out")
     for (name, scan), (other_name, other) in itertools.combinations(scans, 2):
         if _same(scan, other):
-            raise ScanError(f"{name} and {other_name} are the same scan, which would count twice. Leave one out")
+            raise ScanError(f"{name} and {other_name} are the same scan. Leave one out")
 
 
 def _same(scan: Document, other: Document) -> bool:
@@ -89,7 +90,7 @@ def _warnings(scans: Sequence[Named], total: Document) -> Iterator[str]:
     for harness, section in total["harnesses"].items():
         having = [(name, scan["harnesses"][harness]) for name, scan in scans if harness in scan["harnesses"]]
         for (name, one), (other_name, other) in itertools.combinations(having, 2):
-            if one["records"] and all(one[figure] == other[figure] for figure in ("types", "months", "tokens")):
+            if one["records"] and all(one[figure] == other[figure] for figure in one.keys() - _BESIDE_THE_RECORDS):
                 yield f"{name} and {other_name} have the same {NAMES[harness]} counts: that may be one history, twice"
         if "captures" in section and (lacking := [name for name, one in having if "captures" not in one]):
             yield f"{lacking[0]} has no {NAMES[harness]} captures, so fired against traced covers only the other scans"

@@ -59,6 +59,15 @@ def test_what_appeared_or_vanished_is_listed_once_with_its_versions(scan):
     assert not compare(new, old, WORDS, ignore_vanished=True).drift
 
 
+def test_a_key_that_came_to_several_subtypes_is_one_row(scan):
+    plain = [{"type": "system", "subtype": subtype} for subtype in ("turn_duration", "informational")]
+    new = scan({"2.1.99": [plain[0] | {"slug": "x"}], "2.1.100": [plain[1] | {"slug": "x"}]})
+    harness = compare(scan({"2.1.50": plain}), new, WORDS).harnesses["claude-code"]
+    [short], [long] = (text.listings(harness, everything=everything) for everything in (False, True))
+    assert short.rows == [("key", "system/(2 subtypes) slug", "2", "2.1.99 to 2.1.100")]
+    assert [row[1] for row in long.rows] == ["system/informational slug", "system/turn_duration slug"]
+
+
 def test_more_of_the_same_in_a_new_version_is_no_change(scan):
     steps = [*USUAL, "unknown"]
     assert found(scan({"2.1.50": steps}), scan({"2.1.50": steps, "2.1.358": steps})) == set()

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from scanner.grammars import ABSENT, OTHER
-from scanner.public.diff.changes import Change, Diff, HarnessDiff
-from scanner.public.figures import percent, span
+from scanner.public.diff.changes import Change, Diff, HarnessDiff, Share
+from scanner.public.figures import in_order, percent, span
 from scanner.public.summary import NAMES, counted
 
 MOST_SHOWN = 10  # of a listing that is not drift
@@ -50,15 +52,35 @@ def heading(name: str, harness: HarnessDiff) -> str:
 
 
 def listings(harness: HarnessDiff, *, everything: bool) -> Iterator[Listing]:
-    """Drift is always listed whole."""
+    """No drift is ever left out."""
     for title, causes, events in _LISTINGS:
         changes = [change for change in harness.changes if change.cause in causes and change.event in events]
         drift = causes == {"format"}
         if not drift:
             changes.sort(key=lambda change: -abs(change.new.ratio - change.old.ratio))
+        elif not everything and events != {"grew"}:
+            changes = _gathered(changes)
         shown = changes if drift or everything else changes[:MOST_SHOWN]
         if shown:
             yield Listing(title, drift, [_row(change, drift) for change in shown], len(changes) - len(shown))
+
+
+def _gathered(changes: list[Change]) -> list[Change]:
+    """A key that came to several subtypes of one type, or left them, is one row."""
+    groups: dict[object, list[Change]] = {}
+    for position, change in enumerate(changes):
+        groups.setdefault((change.under[0], change.word) if change.kind == "key" else position, []).append(change)
+    return [group[0] if len(group) == 1 else _together(group) for group in groups.values()]
+
+
+def _together(group: list[Change]) -> Change:
+    return replace(
+        group[0],
+        under=(group[0].under[0], f"({len(group)} subtypes)"),
+        old=Share(sum(change.old.count for change in group), 0),
+        new=Share(sum(change.new.count for change in group), 0),
+        versions=in_order(version for change in group for version in change.versions),
+    )
 
 
 def _row(change: Change, drift: bool) -> tuple[str, str, str, str]:

@@ -1,4 +1,4 @@
-"""Draw the charts. Each is drawn for a wide page and for a narrow one, so that its text is never scaled down."""
+"""Draw the charts. Each is drawn for a wide page and for a narrow one, so that its text stays legible."""
 
 import itertools
 import math

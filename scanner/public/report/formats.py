@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from scanner.grammars import ABSENT, MARKERS
+from scanner.grammars import ABSENT, MARKERS, OTHER
 from scanner.public.figures import dig, in_order, records_of, span
 from scanner.public.model import RARE
 from scanner.public.report.blocks import Presence, Section, Table, code
@@ -73,7 +73,7 @@ def _keys(harness: Source) -> Iterator[Table]:
                 [
                     code(key),
                     keys.number(count),
-                    keys.share(count, whole * (known and key != RARE)),
+                    keys.share(count, whole * (known and key not in (RARE, OTHER))),
                     _range(seen.value.get(key, {})),
                 ]
                 for key, count in keys.value.items()
