@@ -21,6 +21,11 @@ lint: $(VENV_READY)
 docs: $(VENV_READY)
 	$(BIN)/python -m tools.reference
 
+# For example: make bench TREE=~/.claude/projects, or make bench OPTIONS='--copies 4 --runs 7'
+bench: $(VENV_READY)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check duckdb
+	$(BIN)/python -m benchmarks $(if $(TREE),--tree $(TREE)) $(OPTIONS)
+
 $(VENV_READY): pyproject.toml
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv

@@ -35,8 +35,7 @@ def scan(
     """Scan transcripts, and return the scan JSON as a dict that is safe to publish.
 
     The arguments are those of the `scan` command. Without `paths`, the harnesses' own folders are read. Damaged
-    files are reported to the logger `scanner`. With `jobs` above 1, worker processes are spawned, so the calling
-    script needs the usual `if __name__ == "__main__":` guard.
+    files are reported to the logger `scanner`. With `jobs` above 1, so many worker processes read the files.
 
     Raises ScanError if an argument is wrong or no transcript is found.
     """

@@ -89,7 +89,15 @@ COLUMNS: dict[str, dict[str, str]] = {
     "traces": {"record": "I", "trace": "Q", "id": "Q", "command": "Q", "duration": "I", "exit": "I", "text": "Q"},
 }
 
-LOSSES = ("recovered", "lost", "incomplete_tail", "over_limit")
+
+class Rank(msgspec.Struct, frozen=True, array_like=True):
+    """What decides which file holds the original of a copied record. Paths have no say."""
+
+    derived: bool = False  # by a subagent, or by a fork that says so
+    first_time: int = 0
+    last_time: int = 0
+    fingerprint: int = 0  # of the folded rows
+    session: int = 0
 
 
 class Part(msgspec.Struct, array_like=True):
@@ -103,9 +111,7 @@ class Part(msgspec.Struct, array_like=True):
     notes: dict[int, str] = {}
     damage: dict[str, int] = {}
     warnings: list[tuple[int, str]] = []  # (line, message): the first few
-    # Of two copies, the one in the file of lower rank is kept: (a subagent or fork, first time, last time, a hash
-    # of the folded rows). So the choice depends on neither paths nor private text.
-    rank: tuple[bool, int, int, int] = (False, 0, 0, 0)
+    rank: Rank = Rank()
     error: str | None = None  # why the file could not be read
 
 

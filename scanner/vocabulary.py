@@ -4,7 +4,6 @@ import functools
 import os
 import re
 import tomllib
-from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
@@ -23,8 +22,8 @@ WORD_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,79}"
 class Words(msgspec.Struct, frozen=True):
     """One harness's vocabulary."""
 
-    fields: Mapping[str, frozenset[str]]
-    paths: Mapping[str, tuple[str, ...]]  # field -> the dotted paths at which records hold it
+    fields: dict[str, frozenset[str]]
+    paths: dict[str, tuple[str, ...]]  # field -> the dotted paths at which records hold it
 
     def fold(self, field: str, value: object) -> str:
         """The value if it is a word of this field, and a marker otherwise."""
@@ -45,7 +44,7 @@ class Words(msgspec.Struct, frozen=True):
 
 
 class Vocabulary(msgspec.Struct, frozen=True):
-    harnesses: Mapping[str, Words]
+    harnesses: dict[str, Words]
     extra: tuple[tuple[str, str, str], ...] = ()  # (harness, field, word) admitted by the user's file
 
 

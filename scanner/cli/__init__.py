@@ -1,7 +1,1 @@
-"""The `scan` command. Workers import this module again when they are spawned, so it imports next to nothing."""
-
-
-def main() -> None:
-    from scanner.cli.app import run_and_exit
-
-    run_and_exit()
+"""The `scan` command. Each subcommand imports what it needs when it runs, which keeps --help quick."""

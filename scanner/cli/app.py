@@ -45,7 +45,7 @@ def run(arguments: list[str]) -> int:
     return 0
 
 
-def run_and_exit() -> NoReturn:
+def main() -> NoReturn:
     try:
         code = run(sys.argv[1:])
         sys.stdout.flush()

@@ -3,11 +3,14 @@
 import json
 import shutil
 import sys
-import textwrap
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from rich.cells import cell_len, set_cell_size
+from rich.console import Console
+from rich.text import Text
 
 from scanner.cli import terminal
 
@@ -35,6 +38,7 @@ class Page:
     def __init__(self) -> None:
         self.width = max(60, min(shutil.get_terminal_size().columns, 140))
         self.lines: list[str] = []
+        self._console = Console()
         self._colour = terminal.wants_colour()
 
     def line(self, text: str = "", style: str = "") -> None:
@@ -43,16 +47,18 @@ class Page:
         self.lines.append(f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if style and self._colour else text)
 
     def wrap(self, text: str, style: str = "", indent: int = 0, most: int | None = None) -> None:
-        margin = " " * indent
-        flat = terminal.plain(" ".join(text.split()))
-        options: dict[str, Any] = {"max_lines": most, "placeholder": " ...", "break_on_hyphens": False}
-        for line in textwrap.wrap(flat, self.width, initial_indent=margin, subsequent_indent=margin, **options):
-            self.line(line, style)
+        flat, room = terminal.plain(" ".join(text.split())), self.width - indent
+        lines = [flat] if cell_len(flat) <= room else [line.plain for line in Text(flat).wrap(self._console, room)]
+        if most and len(lines) > most:
+            lines[most - 1 :] = [clip(" ".join(line.strip() for line in lines[most - 1 :]), room)]
+        for line in lines:
+            self.line(" " * indent + line, style)
 
     def row(self, left: str, right: str, style: str = "") -> None:
         """A line whose left part is cut to leave room for the right."""
         room = self.width - len(right) - 1
-        self.line(f"{clip(left, room):<{room}} {right}", style)
+        left = clip(left, room)
+        self.line(f"{left}{' ' * (room - cell_len(left))} {right}", style)
 
 
 def show(view: View, as_json: bool, render: Callable[[View, Page], None]) -> None:
@@ -69,7 +75,7 @@ def show(view: View, as_json: bool, render: Callable[[View, Page], None]) -> Non
 
 def clip(text: str, room: int) -> str:
     text = terminal.plain(text)
-    return text if len(text) <= room else f"{text[: room - 3]}..."
+    return text if cell_len(text) <= room else f"{set_cell_size(text, room - 3)}..."
 
 
 def short(path: str | None) -> str:

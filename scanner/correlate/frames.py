@@ -9,7 +9,7 @@ from typing import get_args
 import msgspec
 import polars as pl
 
-from scanner.rows import COLUMNS, OUTCOMES, Entry, Fact, Form, Part, Role, Shape, Trace, Verdict
+from scanner.rows import COLUMNS, OUTCOMES, Entry, Fact, Form, Part, Rank, Role, Shape, Trace, Verdict
 
 ROLE = pl.Enum(get_args(Role))
 FORM = pl.Enum(get_args(Form))
@@ -32,7 +32,7 @@ class Frames:
 
 def stack(entries: list[Entry]) -> Frames:
     """Takes the rows out of the entries, so that they are not held twice."""
-    entries = sorted(entries, key=lambda entry: [(part.rank, part.records) for part in entry.parts])
+    entries = sorted(entries, key=_rank)
     parts = [part for entry in entries for part in entry.parts]
     offsets = [0, *itertools.accumulate(part.records for part in parts)]
     sizes = [sum(part.records for part in entry.parts) for entry in entries]
@@ -57,6 +57,14 @@ def stack(entries: list[Entry]) -> Frames:
     tables["traces"] = _spread(tables["traces"], "trace", traces)
     starts = [0, *itertools.accumulate(sizes)]
     return Frames([entry.path for entry in entries], starts, tables, list(shapes.values()), notes)
+
+
+def _rank(entry: Entry) -> tuple[object, ...]:
+    """Originals first: a copy begins later, or else ends later. An id decides only between files alike in all else."""
+    ranks = [part.rank for part in entry.parts if part.records] or [Rank()]
+    first, last = ranks[0], ranks[-1]
+    size = sum(part.records for part in entry.parts)
+    return first.derived, first.first_time, last.last_time, size, [rank.fingerprint for rank in ranks], first.session
 
 
 def repeat(values: list[int], counts: list[int]) -> pl.Series:

@@ -11,7 +11,8 @@ _WRAPPERS = ("payload", "input", "stdin", "data", "event")
 
 
 def is_payload(record: Record) -> bool:
-    return "hook_event_name" in record or ("session_id" in record and "type" not in record)
+    """A transcript's records have a `type`, and the lines of Codex's prompt history a `ts`."""
+    return "hook_event_name" in record or ("session_id" in record and "type" not in record and "ts" not in record)
 
 
 def read_capture(parser: Parser, record: Record, path: str, line: int) -> Capture | None:
@@ -20,6 +21,11 @@ def read_capture(parser: Parser, record: Record, path: str, line: int) -> Captur
         payload = {key: load(value) if len(value) < 4096 else None for key, value in record.items()}
     else:
         wrapped = (load(record[key]) for key in _WRAPPERS if key in record)
+        wrapped = (
+            value
+            for value in wrapped
+            if "type" not in record or (isinstance(value, dict) and "hook_event_name" in value)
+        )
         payload = next((value for value in wrapped if isinstance(value, dict) and is_payload(value)), {})
         if not payload:
             return None

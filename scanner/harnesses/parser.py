@@ -16,7 +16,7 @@ from scanner.grammars import EARLIEST, LATEST, NO_NUMBER, OTHER_NUMBER, version_
 from scanner.harnesses import wording
 from scanner.harnesses.shapes import Facts
 from scanner.reading.decoding import MISMATCH, Record, load
-from scanner.rows import COLUMNS, Part, Trace, Verdict
+from scanner.rows import COLUMNS, Part, Rank, Trace, Verdict
 from scanner.vocabulary import Vocabulary
 
 MAX_COUNT = 2**32 - 2
@@ -131,8 +131,8 @@ class Parser(ABC):
                     if name in _FACT_COLUMNS or name in _PLAIN_COLUMNS:
                         fingerprint.update(packed[-1])
         times = [row[4] for row in self.records if row[4] >= EARLIEST] or [LATEST]
-        derived = any(side or parent for _, _, _, side, parent, _, _ in self.rows["threads"][:1])
-        part.rank = (derived, times[0], times[-1], fingerprint.intdigest())
+        _, session, _, side, parent, _, _ = next(iter(self.rows["threads"]), (0,) * 7)
+        part.rank = Rank(bool(side or parent), times[0], times[-1], fingerprint.intdigest(), session)
         self.begin()
         return part
 

@@ -1,101 +1,100 @@
-"""Worker processes. Each has a pipe of its own, so a death shows as the end of that pipe and can never hang a scan."""
+"""Spread batches over worker processes.
+
+Each worker is a fresh interpreter on every system, with pipes of its own. So a death shows as the end of a pipe and
+cannot hang a scan, and the caller's script is never imported again, as `multiprocessing` would.
+"""
 
 import contextlib
-import gc
-import multiprocessing
-import signal
+import os
+import queue
+import subprocess
+import sys
+import threading
 from collections import deque
 from collections.abc import Iterator
-from multiprocessing import connection
-from typing import Any
 
 import msgspec
 
 from scanner.errors import ScanError
 from scanner.harnesses.parser import Settings
-from scanner.pipeline.extract import Extractor, Job
+from scanner.pipeline.extract import Job
+from scanner.pipeline.worker import receive, send
 from scanner.rows import Part
 
-# A worker holds its next batch while it reads one, so that it never waits for this process. Only a batch's
-# position is sent, which always fits the pipe: if both ends blocked on a write, neither would read.
-_AHEAD = 2
+_START = "import sys; sys.path[:] = sys.argv[1:]; from scanner.pipeline.worker import main; main()"
 _DIED = "a worker process died (out of memory?), so the counts would be short. --jobs 1 reads without workers"
+_decode = msgspec.msgpack.Decoder(list[Part] | str).decode
+
+Done = tuple[int, list[Part]]  # a batch's position, and its parts
 
 
-def read_batches(batches: list[list[Job]], settings: Settings, count: int) -> Iterator[tuple[int, list[Part]]]:
-    """Yields (position of the batch, its parts) as they are finished."""
-    context = multiprocessing.get_context("spawn")
-    waiting = deque(range(len(batches)))
-    given: dict[Any, deque[int]] = {}
-    processes = []
-
-    def give(pipe: Any) -> None:
-        if waiting:
-            given[pipe].append(waiting.popleft())
-            pipe.send(given[pipe][-1])
-
-    try:
-        with _interrupts_held():
-            for _ in range(count):
-                ours, theirs = context.Pipe()
-                process = context.Process(target=_work, args=(theirs,), daemon=True)
-                process.start()
-                processes.append(process)
-                theirs.close()
-                given[ours] = deque()
-        for pipe in given:
-            pipe.send((settings, batches))
-        for pipe in list(given) * _AHEAD:
-            give(pipe)
-        while busy := [pipe for pipe, positions in given.items() if positions]:
-            for pipe in connection.wait(busy):
-                assert not isinstance(pipe, int)
-                reply = _REPLY.decode(pipe.recv_bytes())  # type: ignore[union-attr]
-                if isinstance(reply, str):
-                    raise ScanError(f"a worker process failed with {reply}, so the counts would be short")
-                give(pipe)
-                yield given[pipe].popleft(), reply
-    except (EOFError, OSError):
-        raise ScanError(_DIED) from None
-    finally:
-        for process in processes:
-            process.kill()
-        for process in processes:
-            process.join()
-        for pipe in given:
-            pipe.close()
+def read_batches(batches: list[list[Job]], settings: Settings, count: int) -> Iterator[Done]:
+    waiting = deque(enumerate(batches))
+    finished: queue.SimpleQueue[Done | str] = queue.SimpleQueue()
+    with contextlib.ExitStack() as workers:
+        for _ in range(count):
+            workers.enter_context(_Worker(settings, waiting, finished))
+        for _ in batches:
+            done = finished.get()
+            if isinstance(done, str):
+                raise ScanError(done)
+            yield done
 
 
-_REPLY = msgspec.msgpack.Decoder(list[Part] | str)
+class _Worker:
+    """A process, a thread that feeds it, and a thread that drains it."""
 
+    def __init__(
+        self, settings: Settings, waiting: deque[tuple[int, list[Job]]], finished: "queue.SimpleQueue[Done | str]"
+    ) -> None:
+        self._settings, self._waiting, self._finished = settings, waiting, finished
+        self._given: queue.SimpleQueue[int] = queue.SimpleQueue()
+        self._room = threading.Semaphore(2)  # it holds its next batch while it reads one, and so never waits
+        self._threads = [threading.Thread(target=target, daemon=True) for target in (self._feed, self._drain)]
 
-@contextlib.contextmanager
-def _interrupts_held() -> Iterator[None]:
-    """Workers inherit the mask, so Ctrl-C reaches only this process, even while they start."""
-    if not hasattr(signal, "pthread_sigmask"):
-        yield
-        return
-    from multiprocessing import resource_tracker
+    def __enter__(self) -> None:
+        try:
+            self._process = subprocess.Popen(
+                [sys.executable, "-c", _START, *sys.path],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+            )
+        except OSError as error:
+            raise ScanError(
+                f"cannot start a worker process: {error.strerror}. --jobs 1 reads without workers"
+            ) from None
+        for thread in self._threads:
+            thread.start()
 
-    resource_tracker.ensure_running()  # starting it later would lift the mask
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+    def __exit__(self, *_: object) -> None:
+        self._waiting.clear()
+        self._process.kill()
+        self._room.release()
+        for thread in self._threads:
+            thread.join()
+        with contextlib.suppress(OSError), self._process:  # this closes its pipes
+            pass
+        self._process.wait()
 
+    def _feed(self) -> None:
+        assert self._process.stdin
+        with contextlib.suppress(IndexError, OSError):  # no batch is left, or the other thread reports the death
+            send(self._process.stdin, self._settings)
+            while self._room.acquire():
+                position, batch = self._waiting.popleft()
+                self._given.put(position)
+                send(self._process.stdin, [(os.fsencode(job.path), job.start, job.end) for job in batch])
 
-def _work(pipe: connection.Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.disable()  # reading makes no cycles, and collections would walk every row
-    with contextlib.suppress(EOFError, OSError):
-        settings, batches = pipe.recv()
-        extractor = Extractor(settings)
-        while True:
-            batch = batches[pipe.recv()]
-            reply: list[Part] | str
-            try:
-                reply = [extractor.read(job) for job in batch]
-            except Exception as error:  # only the name is passed on: a message could quote a record
-                reply = type(error).__name__
-            pipe.send_bytes(msgspec.msgpack.encode(reply))
+    def _drain(self) -> None:
+        assert self._process.stdout
+        failure = _DIED
+        try:
+            while isinstance(reply := _decode(receive(self._process.stdout)), list):
+                self._finished.put((self._given.get(), reply))
+                self._room.release()
+            failure = f"a worker process failed with {reply}, so the counts would be short"
+        except (EOFError, OSError, MemoryError, msgspec.DecodeError):
+            pass
+        finally:
+            self._finished.put(failure)

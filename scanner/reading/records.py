@@ -10,6 +10,7 @@ from scanner.reading.recovery import Salvage
 from scanner.reading.streams import Source
 
 MAX_LINE = 256 << 20
+SURE_DEPTH = 500  # past this, the decoder may run out of stack
 MAX_WARNINGS = 3
 
 _BLOCK = 1 << 20
@@ -149,7 +150,7 @@ class RecordReader:
         return True
 
     def too_deep(self, number: int) -> None:
-        self._count("over_limit", number, "the line nests past the limit (900 levels are always read) and is skipped")
+        self._count("over_limit", number, f"the line nests past the limit of {SURE_DEPTH} levels and is skipped")
 
     def _skip_line(self, most: int = sys.maxsize) -> int:
         skipped = 0

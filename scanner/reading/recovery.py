@@ -27,11 +27,12 @@ class Salvage:
         self._is_record = is_record
         self._terminated = terminated
         self._attempts = 0
+        self._skipped = False
         self.count = 0
 
     @property
     def intact(self) -> bool:
-        return self.count == 1 and not self._attempts and "\0" not in self._text
+        return self.count == 1 and not self._skipped and "\0" not in self._text
 
     def __iter__(self) -> Iterator[Record]:
         for piece in _PIECE.finditer(self._text):
@@ -43,7 +44,7 @@ class Salvage:
         position, in_step = _skip_space(text, 0), True
         while position < len(text) and self._attempts < MAX_ATTEMPTS:
             record, end = _decode_at(text, position)
-            if record is not None and (in_step or self._stands_alone(record, text, position, end)):
+            if record is not None and self._stands_alone(record, text, position, end, in_step):
                 yield record
                 position, in_step = _skip_space(text, end), True
                 continue
@@ -51,6 +52,7 @@ class Salvage:
                 self._attempts += 1
                 yield from self._ending_at(text, position, end)
                 end = max(position + 1, end - 2)  # a cut string swallows the next record's `{"`
+            self._skipped = True
             opening = _OPENING.search(text, end)
             position, in_step = opening.start() if opening else len(text), False
         if position < len(text):
@@ -67,10 +69,13 @@ class Salvage:
                 if self._stands_alone(record, text, start, end):
                     yield record
 
-    def _stands_alone(self, record: Record, text: str, start: int, end: int) -> bool:
+    def _stands_alone(self, record: Record, text: str, start: int, end: int, in_step: bool = False) -> bool:
+        """`in_step`: it begins the line, or follows a whole record."""
         following = _skip_space(text, end)
-        if not record or text[following : following + 1] in (",", "]", "}"):
-            return False
+        if text[following : following + 1] in (",", "]", "}"):
+            return in_step and self._is_record(record)
+        if in_step or not record:
+            return in_step
         if text[max(0, start - 64) : start].rstrip().endswith((":", ",", "[")):
             return (self._terminated or following < len(text)) and self._is_record(record)
         return True

@@ -60,6 +60,7 @@ class Source:
         bytes_left, lines_left = FREE_BYTES + size * BYTES_PER_BYTE, FREE_LINES + size
         try:
             while block := packed.read1(_BUFFER):
+                yield block
                 bytes_left -= len(block)
                 lines_left -= block.count(b"\n") if b"\n" in block else 0
                 if bytes_left < 0 or lines_left < 0:
@@ -68,7 +69,6 @@ class Source:
                         limit = f"{FREE_LINES:,} lines plus one for each of its bytes"
                     self.fault = ("over_limit", f"the file expands past the limit of {limit}; the rest is skipped")
                     return
-                yield block
         except EOFError:
             self.fault = ("incomplete_tail", "the compressed file is cut short")
         except (zstd.ZstdError, zlib.error, gzip.BadGzipFile):

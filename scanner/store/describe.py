@@ -45,7 +45,7 @@ class Describer:
             own = [row for row in threads if not row[0]] or threads
             owner = self._hash(entry.harness, own[-1] if own else name)
             content = self._hash(own[-1:], [(part.rank, part.records) for part in entry.parts])
-            opening = entry.parts[0].rank[1] if entry.parts else 0
+            opening = entry.parts[0].rank.first_time if entry.parts else 0
         counts = bool(entry.side or entry.harness)
         return Stored(
             places, self.stamp(file), self.reader, content, owner, self._hash(opening), file.size, entry.side, counts

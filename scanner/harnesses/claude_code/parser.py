@@ -12,6 +12,7 @@ from scanner.harnesses.shapes import Outline, Outliner
 from scanner.reading.decoding import Record, load
 from scanner.rows import Role
 
+_UUID_BYTES = 38  # with its quotes; such a value is hashed without being decoded
 _FINAL = ("end_turn", "stop_sequence", "refusal")
 # Records that carry no session id, and the key that each always has.
 _SESSIONLESS = {"summary": "leafUuid", "file-history-snapshot": "snapshot", "file-history-delta": "snapshotMessageId"}
@@ -70,11 +71,12 @@ class ClaudeCodeParser(Parser):
             body = 0
 
         uuid = record.get("uuid")
+        key = 0
         if uuid is not None:
+            key = self.digest(uuid) if len(uuid) == _UUID_BYTES else self.identify(load(uuid))
             thread = (record.get("sessionId"), record.get("agentId"), known.get("isSidechain") is True)
             if thread != self._thread or (thread[2] and thread[1] is None) or self.settings.names:
                 self._enter(record, thread)
-        key = 0 if uuid is None or len(uuid) < 5 else self.digest(uuid)  # shorter: null or ""
         try:
             version = self.version(known["version"]) if "version" in known else NO_NUMBER
         except TypeError:

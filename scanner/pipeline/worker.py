@@ -1,0 +1,44 @@
+"""A worker process: it reads batches of jobs from standard input, and writes their parts to standard output."""
+
+import gc
+import os
+import sys
+from typing import IO
+
+import msgspec
+
+from scanner.harnesses.parser import Settings
+from scanner.pipeline.extract import Extractor, Job
+from scanner.rows import Part
+
+
+def send(stream: IO[bytes], message: object) -> None:
+    data = msgspec.msgpack.encode(message)
+    stream.write(len(data).to_bytes(8))
+    stream.write(data)
+    stream.flush()
+
+
+def receive(stream: IO[bytes]) -> bytes:
+    header = stream.read(8)
+    data = stream.read(int.from_bytes(header)) if len(header) == 8 else b""
+    if not data or len(data) < int.from_bytes(header):
+        raise EOFError
+    return data
+
+
+def main() -> None:
+    gc.disable()  # reading makes no cycles, and collections would walk every row
+    requests, replies = sys.stdin.buffer, sys.stdout.buffer
+    try:
+        extractor = Extractor(msgspec.msgpack.decode(receive(requests), type=Settings))
+        while True:
+            batch = msgspec.msgpack.decode(receive(requests), type=list[tuple[bytes, int, int]])
+            reply: list[Part] | str
+            try:
+                reply = [extractor.read(Job(os.fsdecode(path), start, end)) for path, start, end in batch]
+            except Exception as error:  # only the name is passed on: a message could quote a record
+                reply = type(error).__name__
+            send(replies, reply)
+    except (EOFError, OSError):  # the scan has ended, or was killed
+        os._exit(0)

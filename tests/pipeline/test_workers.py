@@ -1,0 +1,53 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+import scanner
+from scanner.pipeline import collect
+from scanner.pipeline.request import Request
+from scanner.pipeline.run import analyse
+from tests.records import TRANSCRIPTS, busy_session, command, lines, write
+
+
+def test_the_number_of_workers_does_not_change_the_bytes():
+    one, three = (command(TRANSCRIPTS, "--jobs", jobs) for jobs in (1, 3))
+    assert (one.returncode, one.stdout) == (0, three.stdout)
+
+
+def test_the_library_stays_in_process_unless_asked(monkeypatch):
+    monkeypatch.setattr(collect, "WORTH_WORKERS", 2)
+    monkeypatch.setattr(subprocess, "Popen", None)
+    assert scanner.scan(TRANSCRIPTS)["input"]["files"]["read"] > 1
+
+
+def test_a_worker_that_dies_is_an_error(tmp_path):
+    for number in range(40):
+        write(tmp_path / f"{number}.jsonl", busy_session(f"s{number}"))
+
+    def kill_one(done, total):
+        for worker in psutil.Process().children()[:1]:
+            worker.kill()
+
+    with pytest.raises(scanner.ScanError, match="worker process died"):
+        analyse(Request(tmp_path, jobs=2), progress=kill_one)
+    assert not psutil.Process().children()
+
+
+def test_ctrl_c_leaves_no_output_no_traceback_and_no_worker(tmp_path):
+    data = lines(busy_session()) * 2000
+    for number in range(8):
+        write(tmp_path / "tree" / f"{number}.jsonl", data)
+    arguments = [sys.executable, "-m", "scanner", tmp_path / "tree", "-j", "2", "-o", tmp_path / "scan.json"]
+    with psutil.Popen(arguments, stderr=subprocess.PIPE, start_new_session=True) as scan:
+        while len(workers := scan.children()) < 2:
+            assert scan.poll() is None
+            time.sleep(0.005)
+        os.killpg(scan.pid, signal.SIGINT)
+        assert (scan.stderr.read().strip(), scan.wait()) == (b"", 130)
+    assert not psutil.wait_procs(workers, timeout=60)[1]
+    assert os.listdir(tmp_path) == ["tree"]

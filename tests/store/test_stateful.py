@@ -1,0 +1,105 @@
+"""While nothing is deleted, a scan through the store equals a cold scan."""
+
+import gzip
+import itertools
+import shutil
+import tempfile
+from pathlib import Path
+
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
+
+import scanner
+from tests.reading.test_forms import zstd
+from tests.records import Claude, busy_rollout, busy_session, lines, ran, write
+
+ANY = st.integers(0, 99)
+PACKERS = {"": bytes, ".zst": zstd.compress, ".gz": gzip.compress}
+
+
+class Machine(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.folder = Path(tempfile.mkdtemp())
+        self.files = []  # each a dict: path, transcript, suffix, tail
+        self.names = (f"n{number}" for number in itertools.count())
+
+    def teardown(self):
+        try:
+            if self.files:
+                self.scan()
+        finally:
+            shutil.rmtree(self.folder)
+
+    def save(self, file):
+        data = PACKERS[file["suffix"]](lines(file["transcript"]) + file["tail"])
+        write(self.path_of(file), data)
+
+    def path_of(self, file):
+        return Path(f"{file['path']}{file['suffix']}")
+
+    def new(self, transcript):
+        path = self.folder / "tree" / f"{transcript.session}.jsonl"
+        self.files.append({"path": path, "transcript": transcript, "suffix": "", "tail": b""})
+        self.save(self.files[-1])
+
+    def pick(self, number):
+        return self.files[number % len(self.files)]
+
+    @initialize()
+    def begin(self):
+        self.create(busy_session)
+        self.create(busy_rollout)
+        self.scan()
+
+    @rule(make=st.sampled_from([busy_session, busy_rollout]))
+    def create(self, make):
+        self.new(make(next(self.names)))
+
+    @rule(number=ANY)
+    def fork(self, number):
+        self.new(self.pick(number)["transcript"].fork(next(self.names)))
+
+    @rule(number=ANY, half=st.booleans())
+    def append(self, number, half):
+        file = self.pick(number)
+        transcript = file["transcript"]
+        transcript.refused() if isinstance(transcript, Claude) else transcript.call(ran(1))
+        file["tail"] = lines(transcript.records[-1:])[:40] if half else b""
+        self.save(file)
+
+    @rule(number=ANY, place=ANY)
+    def rewrite(self, number, place):
+        file = self.pick(number)
+        records = file["transcript"].records
+        if len(records) > 3:
+            del records[1 + place % (len(records) - 1)]
+        self.save(file)
+
+    @rule(number=ANY)
+    def move(self, number):
+        file = self.pick(number)
+        before = self.path_of(file)
+        file["path"] = self.folder / "tree" / next(self.names) / f"{next(self.names)}.jsonl"
+        file["path"].parent.mkdir()
+        before.rename(self.path_of(file))
+
+    @rule(number=ANY, suffix=st.sampled_from(list(PACKERS)), scan_between=st.booleans())
+    def compress(self, number, suffix, scan_between):
+        file = self.pick(number)
+        before = self.path_of(file)
+        if suffix != file["suffix"]:
+            file["suffix"] = suffix
+            self.save(file)
+            if scan_between and before.suffix == ".jsonl":
+                self.scan()
+            before.unlink()
+
+    @rule()
+    def scan(self):
+        assert scanner.scan(self.folder / "tree", store=self.folder / "store") == scanner.scan(self.folder / "tree")
+
+
+TestStoreEqualsColdScan = Machine.TestCase
+TestStoreEqualsColdScan.settings = settings(max_examples=15, stateful_step_count=12)

@@ -1,0 +1,1 @@
+"""Generate the documents that follow from the model of the scan."""
