@@ -67,9 +67,9 @@ class Trace(msgspec.Struct, frozen=True, array_like=True, tag_field="fact", tag=
 Fact = Shape | Verdict | Trace
 
 # Table -> column -> array type code. `record` is a position in the part's records. For a duration or an exit code,
-# 0 means "not recorded" and n + 1 means n.
+# 0 means "not recorded" and n + 1 means n. A time is in seconds.
 COLUMNS: dict[str, dict[str, str]] = {
-    "records": {"line": "I", "head": "Q", "body": "Q", "version": "I", "time": "Q", "key": "Q"},
+    "records": {"line": "I", "head": "Q", "body": "Q", "version": "I", "time": "d", "key": "Q"},
     "threads": {"record": "I", "session": "Q", "agent": "Q", "side": "B", "parent": "Q", "replay": "I", "cwd": "Q"},
     "ordinals": {"record": "I", "ordinal": "I"},
     "turns": {"record": "I", "turn": "Q", "text": "Q"},
@@ -94,8 +94,8 @@ class Rank(msgspec.Struct, frozen=True, array_like=True):
     """What decides which file holds the original of a copied record. Paths have no say."""
 
     derived: bool = False  # by a subagent, or by a fork that says so
-    first_time: int = 0
-    last_time: int = 0
+    first_time: float = 0
+    last_time: float = 0
     fingerprint: int = 0  # of the folded rows
     session: int = 0
 
@@ -140,7 +140,7 @@ class Capture(msgspec.Struct, frozen=True, gc=False):
     agent: int
     turn: int
     call: int
-    time: int
+    time: float
     raw_event: str
     raw_keys: tuple[str, ...]
     tool: str

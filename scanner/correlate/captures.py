@@ -67,7 +67,7 @@ def join_captures(
         _join(links[name], table)
         if period:
             times = table.records["time"].gather(pl.Series([link.record for link in links[name]], dtype=pl.UInt32))
-            dated = ((link, link.capture.time or time) for link, time in zip(links[name], times, strict=True))
+            dated = ((link, link.capture.time * 1000 or time) for link, time in zip(links[name], times, strict=True))
             links[name] = [link for link, time in dated if not time or period[0] <= time < period[1]]
         table.captures = _frame(links[name], vocabulary.harnesses[name])
 

@@ -1,21 +1,21 @@
 """Stack the rows of all files into data frames, in an order that depends on their content alone."""
 
 import itertools
-import sys
-from array import array
+import struct
 from dataclasses import dataclass
 from typing import get_args
 
 import msgspec
 import polars as pl
 
+from scanner.grammars import EARLIEST, LATEST, NO_NUMBER, OTHER_NUMBER
 from scanner.rows import COLUMNS, OUTCOMES, Entry, Fact, Form, Part, Rank, Role, Shape, Trace, Verdict
 
 ROLE = pl.Enum(get_args(Role))
 FORM = pl.Enum(get_args(Form))
 OUTCOME = pl.Enum(OUTCOMES)  # its order is that of severity
 
-_DTYPES = {"B": pl.UInt8, "I": pl.UInt32, "Q": pl.UInt64}
+_DTYPES = {"B": pl.UInt8, "I": pl.UInt32, "Q": pl.UInt64, "d": pl.Float64}
 _decode_fact = msgspec.msgpack.Decoder(Fact).decode
 
 
@@ -49,6 +49,7 @@ def stack(entries: list[Entry]) -> Frames:
     tables = {name: _table(name, parts, offsets, numbers) for name in COLUMNS}
     earlier_lines = [lines for entry in entries for lines in _lines_before(entry)]
     tables["records"] = tables["records"].with_columns(
+        time=_milliseconds(pl.col("time")),
         file=repeat(list(range(len(entries))), sizes),
         line=pl.col("line") + repeat(earlier_lines, [part.records for part in parts]),
     )
@@ -69,7 +70,7 @@ def _rank(entry: Entry) -> tuple[object, ...]:
 
 def repeat(values: list[int], counts: list[int]) -> pl.Series:
     """Each value as often as its count says."""
-    pieces = [value.to_bytes(4, sys.byteorder) * count for value, count in zip(values, counts, strict=True)]
+    pieces = [value.to_bytes(4, "little") * count for value, count in zip(values, counts, strict=True)]
     return _series(pieces, "I")
 
 
@@ -110,7 +111,17 @@ def _table(name: str, parts: list[Part], offsets: list[int], shapes: pl.Series) 
 
 
 def _series(pieces: list[bytes], code: str) -> pl.Series:
-    return pl.Series(array(code, b"".join(pieces)), dtype=_DTYPES[code])
+    data = b"".join(pieces)
+    count = len(data) // struct.calcsize(f"<{code}")
+    if not count:
+        return pl.Series(dtype=_DTYPES[code])
+    return pl.Series([data], dtype=pl.Binary).bin.reinterpret(dtype=pl.Array(_DTYPES[code], count)).explode()
+
+
+def _milliseconds(seconds: pl.Expr) -> pl.Expr:
+    time = (seconds * 1000).round().cast(pl.UInt64, strict=False)
+    plausible = time.is_between(EARLIEST, LATEST, closed="left") | (seconds == NO_NUMBER)
+    return pl.when(plausible).then(time).otherwise(OTHER_NUMBER)
 
 
 def _lines_before(entry: Entry) -> list[int]:

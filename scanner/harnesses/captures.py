@@ -2,7 +2,7 @@
 
 import os
 
-from scanner.harnesses.parser import NOTHING, Parser, time_of
+from scanner.harnesses.parser import Parser, time_of
 from scanner.reading.decoding import Record, load
 from scanner.rows import Capture
 
@@ -40,7 +40,7 @@ def read_capture(parser: Parser, record: Record, path: str, line: int) -> Captur
         agent=parser.identify(payload.get("agent_id")),
         turn=parser.identify(payload.get("prompt_id") or payload.get("turn_id")),
         call=parser.identify(payload.get("tool_use_id")),
-        time=time_of(record.get("timestamp", NOTHING)),
+        time=time_of(record.get("timestamp")),
         raw_event=event if isinstance(event, str) else os.path.basename(path).partition(".")[0],
         raw_keys=tuple(payload),
         tool=tool if isinstance(tool, str) else "",

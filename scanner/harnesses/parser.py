@@ -1,9 +1,9 @@
 """What the two harnesses' parsers share: the rows being gathered, and the ways a value may enter one."""
 
 import functools
-import hashlib
+import math
+import struct
 from abc import ABC, abstractmethod
-from array import array
 from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Annotated, Any
@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Raw
 from xxhash import xxh3_64, xxh3_64_intdigest
 
-from scanner.grammars import EARLIEST, LATEST, NO_NUMBER, OTHER_NUMBER, version_number
+from scanner.grammars import NO_NUMBER, OTHER_NUMBER
 from scanner.harnesses import wording
 from scanner.harnesses.shapes import Facts
 from scanner.reading.decoding import MISMATCH, Record, load
@@ -28,8 +28,8 @@ NOTHING = Raw(b"null")
 
 _FACT_COLUMNS = {"head", "body", "tool", "verdict", "trace"}
 _PLAIN_COLUMNS = {"record", "version", "time", "input", "output", "cache_read", "cache_write", "reasoning", "duration"}
-_CACHE_ENTRIES = 50_000
-_decode_time = msgspec.json.Decoder(Annotated[datetime, msgspec.Meta(tz=True)]).decode
+_ID_BYTES = range(16, 80)  # a value of this length is hashed as it stands, without being decoded
+_decode_time: Callable[[Raw], datetime] = msgspec.json.Decoder(Annotated[datetime, msgspec.Meta(tz=True)]).decode
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -46,6 +46,8 @@ def digester(key: bytes | None) -> Callable[[Any], int]:
     """A function from bytes to 64 bits."""
     if key is None:
         return xxh3_64_intdigest
+    import hashlib
+
     keyed = hashlib.blake2b(key=key, digest_size=8)
 
     def digest(data: Any) -> int:
@@ -56,23 +58,19 @@ def digester(key: bytes | None) -> Callable[[Any], int]:
     return digest
 
 
-def time_of(raw: Raw | None) -> int:
-    """Milliseconds since 1970. A time without a zone is taken as UTC."""
+def time_of(raw: Raw | None) -> float:
+    """Seconds since 1970, or the number of a marker. A time without a zone is taken as UTC."""
     if raw is None:
         return NO_NUMBER
     try:
-        moment: datetime = _decode_time(raw)
+        return _decode_time(raw).timestamp()
     except ValueError:
         value = load(raw)
-        if value is None:
-            return NO_NUMBER
-        try:
-            moment = datetime.fromisoformat(value)
-            moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-        except (TypeError, ValueError):
-            return OTHER_NUMBER
-    time = int(moment.timestamp() * 1000 + 0.5)
-    return time if EARLIEST <= time < LATEST else OTHER_NUMBER
+    try:
+        moment = datetime.fromisoformat(value)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (TypeError, ValueError):
+        return NO_NUMBER if value is None else OTHER_NUMBER
 
 
 def shifted(number: int | None) -> int:
@@ -90,12 +88,11 @@ class Parser(ABC):
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self._names = settings.names
         self.words = settings.vocabulary.harnesses[self.harness]
         self.facts = Facts(self.words, settings.names)
         self.digest = digester(settings.key)
         self.ok = self.facts.number(Verdict("ok"))
-        self.cache: dict[Any, Any] = {}
-        self.version = functools.lru_cache(1024, typed=True)(version_number)
         self.tool = functools.lru_cache(1024)(self._tool)
         self.begin()
 
@@ -112,48 +109,60 @@ class Parser(ABC):
 
     def begin(self) -> None:
         """Start on a new part."""
-        self.rows: dict[str, list[tuple[int, ...]]] = {table: [] for table in COLUMNS}
-        self.records = self.rows["records"]
+        # A table is one flat list, row after row: that is the cheapest to append to and to pack.
+        self.rows: dict[str, list[float]] = {table: [] for table in COLUMNS}
+        self.index = 0  # of the record being read
         self.notes: dict[int, str] = {}
-        if len(self.cache) > _CACHE_ENTRIES:
-            self.cache.clear()
+        if self._names:  # each part needs its own notes of the tools' names
+            self.tool.cache_clear()
 
     def finish(self) -> Part:
-        part = Part(self.harness, len(self.records), notes=self.notes)
+        part = Part(self.harness, self.index, notes=self.notes)
         fingerprint = xxh3_64()
         for table, rows in self.rows.items():
-            if rows:
-                packed = part.tables[table] = []
-                for (name, code), column in zip(COLUMNS[table].items(), zip(*rows, strict=True), strict=True):
-                    packed.append(array(code, column).tobytes())
-                    if name in _FACT_COLUMNS:
-                        part.facts.update((fact, self.facts.packed[fact]) for fact in set(column) if fact)
-                    if name in _FACT_COLUMNS or name in _PLAIN_COLUMNS:
-                        fingerprint.update(packed[-1])
-        times = [row[4] for row in self.records if row[4] >= EARLIEST] or [LATEST]
-        _, session, _, side, parent, _, _ = next(iter(self.rows["threads"]), (0,) * 7)
-        part.rank = Rank(bool(side or parent), times[0], times[-1], fingerprint.intdigest(), session)
+            columns = COLUMNS[table] if rows else {}
+            for position, (name, code) in enumerate(columns.items()):
+                column: list[Any] = rows[position :: len(columns)]
+                packed = struct.pack(f"<{len(column)}{code}", *column)
+                part.tables.setdefault(table, []).append(packed)
+                if name in _FACT_COLUMNS:
+                    part.facts.update((fact, self.facts.packed[fact]) for fact in set(column) if fact)
+                if name in _FACT_COLUMNS or name in _PLAIN_COLUMNS:
+                    fingerprint.update(packed)
+        times = self._column("records", "time")
+        first, last = (
+            next((time for time in order if time > OTHER_NUMBER), math.inf) for order in (times, times[::-1])
+        )
+        session, side, parent = (next(iter(self._column("threads", name)), 0) for name in ("session", "side", "parent"))
+        part.rank = Rank(bool(side or parent), first, last, fingerprint.intdigest(), int(session))
         self.begin()
         return part
 
     def drop_unfinished(self) -> None:
         """Forget the rows of a record whose reading failed half-way."""
         for table, rows in self.rows.items():
-            while table != "records" and rows and rows[-1][0] == len(self.records):
-                rows.pop()
+            width = len(COLUMNS[table])
+            while table != "records" and rows and rows[-width] == self.index:
+                del rows[-width:]
+
+    def id_of(self, raw: Raw | None) -> int:
+        """The digest of an id that is still JSON text."""
+        if raw is None:
+            return 0
+        return self.identify(load(raw)) if self._names or len(raw) not in _ID_BYTES else self.digest(raw)
 
     def identify(self, name: object) -> int:
         """The digest of an id, or 0 if there is none. Private views can turn it back into the id."""
         if not name or not isinstance(name, str) or name == MISMATCH:
             return 0
         digest = self.digest(f'"{name}"'.encode(errors="replace"))  # quoted, to equal the digest of a raw value
-        if self.settings.names:
+        if self._names:
             self.notes[digest] = name[:MAX_NOTE].encode(errors="replace").decode()
         return digest
 
     def note(self, text: object) -> int:
         """Keep a command, a reason or a folder for the private views."""
-        return self.identify(text) if self.settings.names else 0
+        return self.identify(text) if self._names else 0
 
     def quote(self, text: str | Raw) -> int:
         """Keep a prompt, or a tool's input or output, if the owner asked to see them."""
@@ -173,10 +182,14 @@ class Parser(ABC):
         """Add hook evidence to the record being read."""
         fact = self.facts.number(trace)
         numbers = (self.identify(id), self.note(command), shifted(duration), shifted(exit), self.note(text))
-        self.rows["traces"].append((len(self.records), fact, *numbers))
+        self.rows["traces"].extend((self.index, fact, *numbers))
 
-    def _tool(self, name: Word) -> int:
-        return self.facts.number(self.facts.shape([("tool", name)]))
+    def _tool(self, name: Word) -> tuple[int, int]:
+        """A tool's folded name, and the digest of its real one."""
+        return self.facts.number(self.facts.shape([("tool", name)])), self.identify(name)
+
+    def _column(self, table: str, name: str) -> list[float]:
+        return self.rows[table][list(COLUMNS[table]).index(name) :: len(COLUMNS[table])]
 
 
 def text_of(raw: Raw) -> list[str]:

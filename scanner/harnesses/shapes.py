@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from operator import itemgetter
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import msgspec
 from xxhash import xxh3_64_intdigest
@@ -11,6 +11,8 @@ from scanner.grammars import OTHER
 from scanner.reading.decoding import Record, load
 from scanner.rows import Fact, Role, Shape
 from scanner.vocabulary import Words
+
+T = TypeVar("T")
 
 _CACHE_ENTRIES = 50_000
 _CACHE_KEY_BYTES = 2048
@@ -60,23 +62,25 @@ class Outline(msgspec.Struct, frozen=True):
     shape: int
 
 
-class Outliner:
+class Outliner(Generic[T]):
     """Outlines the objects that stand at one place of a record: its top level, `attachment.`, `payload.`.
 
     Keys are listed one level deep, and values are read only at the vocabulary's paths. Nothing else is entered,
-    so a free-form object never is.
+    so a free-form object never is. `plan` turns an outline into whatever the parser wants to work out only once.
     """
 
     def __init__(
         self,
         facts: Facts,
         prefix: str,
+        plan: Callable[[Outline], T],
         wanted: Iterable[str] = (),
         skip: Iterable[str] = (),
         role: Callable[[dict[str, Any]], Role] = lambda _: "",
     ) -> None:
         self._facts = facts
         self._prefix = prefix
+        self._plan = plan
         self._role = role
         self._paths = [
             (field, steps)
@@ -85,10 +89,10 @@ class Outliner:
             if path.startswith(prefix) and (steps := path.removeprefix(prefix).split("."))[0] not in skip
         ]
         self._read = {steps[0] for _, steps in self._paths} | set(wanted)
-        self._layouts: dict[tuple[str, ...], tuple[Callable[[Record], Any], dict[bytes, Outline]]] = {}
+        self._layouts: dict[tuple[str, ...], tuple[Callable[[Record], Any], dict[bytes, T]]] = {}
         self._entries = 0
 
-    def outline(self, record: Record) -> Outline:
+    def outline(self, record: Record) -> T:
         keys = tuple(record)
         try:
             pick, outlines = self._layouts[keys]
@@ -96,12 +100,13 @@ class Outliner:
         except KeyError:
             return self._learn(keys, record)
 
-    def _learn(self, keys: tuple[str, ...], record: Record) -> Outline:
+    def _learn(self, keys: tuple[str, ...], record: Record) -> T:
         read = [key for key in keys if key in self._read]
         known = {key: load(record[key]) for key in read}
         found: list[tuple[str, object]] = [("key", self._prefix + key) for key in keys]
         found += [(field, value) for field, steps in self._paths for value in _values_at(known, steps)]
-        outline = Outline(tuple(found), known, self._facts.number(self._facts.shape(found, self._role(known))))
+        shape = self._facts.number(self._facts.shape(found, self._role(known)))
+        outline = self._plan(Outline(tuple(found), known, shape))
 
         self._entries += 1
         if self._entries > _CACHE_ENTRIES:

@@ -21,6 +21,7 @@ _SLOTS = {
     "event": r"(?P<event>[A-Za-z]+)",
     "code": r"(?P<code>[0-9]{1,9})",
 }
+_UNNAMED_SLOTS = {slot: pattern.replace(f"?P<{slot}>", "?:") for slot, pattern in _SLOTS.items()}
 _STYLE = re.compile(r"\x1b\[[0-9]{1,2}m")
 
 
@@ -47,17 +48,20 @@ class Table:
         self.wordings = wordings
 
     @functools.cached_property
-    def _patterns(self) -> list[re.Pattern[str]]:
-        return [_compile(wording.text) for wording in self.wordings]
+    def _any(self) -> re.Pattern[str]:
+        """All wordings as one pattern, because most texts match none."""
+        return re.compile("|".join(f"({_pattern(wording.text, _UNNAMED_SLOTS)})" for wording in self.wordings))
 
     def match(self, text: str) -> Match | None:
         head = text[:HEAD]
         if "\x1b" in head:
             head = _STYLE.sub("", head)
-        for wording, pattern in zip(self.wordings, self._patterns, strict=True):
-            if found := pattern.match(head):
-                return Match(wording, found.groupdict(), head[found.end() :])
-        return None
+        which = self._any.match(head)
+        if not which or not which.lastindex:
+            return None
+        wording = self.wordings[which.lastindex - 1]
+        found = _named(wording.text).match(head)
+        return found and Match(wording, found.groupdict(), head[found.end() :])
 
 
 @functools.cache
@@ -67,8 +71,13 @@ def tables(harness: str) -> dict[str, Table]:
     return {place: Table(wordings) for place, wordings in places.items()}
 
 
-def _compile(template: str) -> re.Pattern[str]:
+@functools.cache
+def _named(template: str) -> re.Pattern[str]:
+    return re.compile(_pattern(template, _SLOTS))
+
+
+def _pattern(template: str, slots: dict[str, str]) -> str:
     """Each slot and the text after it form an atomic group, which keeps matching linear."""
     first, *rest = SLOT.split(template)
-    groups = (f"(?>{_SLOTS[slot]}{re.escape(text)})" for slot, text in zip(rest[::2], rest[1::2], strict=True))
-    return re.compile(re.escape(first) + "".join(groups))
+    groups = (f"(?>{slots[slot]}{re.escape(text)})" for slot, text in zip(rest[::2], rest[1::2], strict=True))
+    return re.escape(first) + "".join(groups)

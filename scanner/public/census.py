@@ -4,7 +4,7 @@ import itertools
 from collections import Counter, defaultdict
 
 from scanner.correlate.folded import Folded
-from scanner.grammars import ABSENT
+from scanner.grammars import ABSENT, OTHER
 from scanner.public.model import Harness
 from scanner.public.tally import Tally, add, tally
 
@@ -26,6 +26,8 @@ def count_records(folded: Folded, harness: Harness) -> None:
         subtype = folded.shapes[body].subtype or folded.shapes[head].subtype
         versions_of[kind, subtype, head][version] += count
         versions_of[kind, subtype, body][version] += count
+        if OTHER in folded.shapes[head].keys and OTHER in folded.shapes[body].keys:  # one record, so once
+            add(harness.by_version.keys, (kind, subtype or ABSENT, OTHER, version), -count)
         add(harness.by_version.types, (kind, version), count)
         if subtype:
             add(harness.by_version.subtypes, (kind, subtype, version), count)

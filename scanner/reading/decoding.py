@@ -2,6 +2,8 @@
 
 import json
 import math
+from collections.abc import Callable
+from types import UnionType
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -54,9 +56,9 @@ class Typed(Generic[T]):
     Every field of the Structs involved needs a default.
     """
 
-    def __init__(self, kind: type[T]) -> None:
+    def __init__(self, kind: type[T] | UnionType) -> None:
         self._kind = kind
-        self._strict = msgspec.json.Decoder(kind).decode
+        self._strict: Callable[[Any], T] = msgspec.json.Decoder(kind).decode
 
     def decode(self, raw: msgspec.Raw) -> T:
         try:

@@ -2,12 +2,10 @@
 
 import codecs
 import contextlib
-import gzip
 import io
 import os
 import stat
 import sys
-import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -51,6 +49,9 @@ class Source:
         self.stream = io.BufferedReader(_Blocks(blocks), _BUFFER)
 
     def _expand(self, file: io.BufferedReader, size: int) -> Iterator[bytes]:
+        import gzip
+        import zlib
+
         if sys.version_info >= (3, 14):
             from compression import zstd
         else:

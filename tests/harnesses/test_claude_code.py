@@ -88,11 +88,13 @@ def test_the_census(tmp_path):
     claude.add("system", subtype="compact_boundary", compactMetadata={"trigger": "auto"})
     claude.reply(model="claude-sonnet-4-5-20250929")["error"] = "rate_limit"
     claude.call("mcp__secret__tool")
+    claude.add("attachment", attachment={"type": "date", "inner": 1}, outer=1, second=2)
     scan = claude.scan(tmp_path)
     assert scan["records"] == len(claude.records) == sum(scan["versions"].values()) == sum(scan["months"].values())
     assert scan["subtypes"]["system"] == {"stop_hook_summary": 2, "compact_boundary": 1, "<absent>": 1}
     assert scan["by_version"]["subtypes"]["system"]["<absent>"] == {"2.1.281": 1}
     assert scan["keys"]["attachment"]["hook_non_blocking_error"]["attachment.exitCode"] == 1
+    assert scan["keys"]["attachment"]["date"]["<other>"] == 1
     assert scan["values"]["level"] == {"suggestion": 2, "<null>": 1}
     assert scan["values_by_type"]["system"]["stop_hook_summary"]["preventedContinuation"] == {"false": 2}
     assert scan["values"]["model"]["claude-sonnet-4-5"] == 1

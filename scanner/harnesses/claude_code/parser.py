@@ -1,10 +1,13 @@
 """Turn the records of a Claude Code transcript into rows."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
-from msgspec import UNSET, Raw
+from msgspec import UNSET, Raw, Struct
+from msgspec.structs import replace
 
-from scanner.grammars import NO_NUMBER, OTHER_NUMBER
+from scanner.grammars import NO_NUMBER, version_number
 from scanner.harnesses.claude_code import denials, hooks
 from scanner.harnesses.claude_code.messages import OBJECT, REPLY, STRING, USER_MESSAGE, UserBlock
 from scanner.harnesses.parser import NOTHING, Parser, Settings, text_of, time_of
@@ -12,7 +15,6 @@ from scanner.harnesses.shapes import Outline, Outliner
 from scanner.reading.decoding import Record, load
 from scanner.rows import Role
 
-_UUID_BYTES = 38  # with its quotes; such a value is hashed without being decoded
 _FINAL = ("end_turn", "stop_sequence", "refusal")
 # Records that carry no session id, and the key that each always has.
 _SESSIONLESS = {"summary": "leafUuid", "file-history-snapshot": "snapshot", "file-history-delta": "snapshotMessageId"}
@@ -25,21 +27,34 @@ def _role(known: dict[str, Any]) -> Role:
     return "end" if subtype in ("turn_duration", "stop_hook_summary") else ""
 
 
+class _Head(Struct, frozen=True):
+    """What is worked out once for all records with one top-level outline."""
+
+    shape: int
+    version: int
+    side: bool
+    known: dict[str, Any]
+    read_body: Callable[[Record, dict[str, Any]], int] | None  # returns the body's shape
+
+
 class ClaudeCodeParser(Parser):
     harness = "claude-code"
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         wanted = ("type", "subtype", "version", "isSidechain", "isMeta", "isCompactSummary", *denials.KEYS)
-        self._outline = Outliner(self.facts, "", wanted, skip=("attachment", "data", "message"), role=_role).outline
-        self._attachments = Outliner(self.facts, "attachment.")
-        self._progress = Outliner(self.facts, "data.")
+        nested = ("attachment", "data", "message")
+        self._head = Outliner(self.facts, "", self._plan_head, wanted, skip=nested, role=_role).outline
+        self._attachments = Outliner(self.facts, "attachment.", self._plan_body).outline
+        self._progress = Outliner(self.facts, "data.", self._plan_body).outline
+        self._reply_shape = functools.lru_cache(4096)(self._fold_reply)
+        self._user_shape = functools.lru_cache(4096)(self._fold_user)
         self._no_subtype = self.facts.number(self.facts.shape([("subtype", UNSET)]))
 
     def begin(self) -> None:
         super().begin()
         self._thread: tuple[object, ...] = ()
-        self._task_calls: set[str] = set()  # any other tool's output could merely quote a task hook's message
+        self._task_calls: set[int] = set()  # any other tool's output could merely quote a task hook's message
 
     def recognises(self, record: Record) -> bool:
         if "type" not in record:
@@ -54,70 +69,63 @@ class ClaudeCodeParser(Parser):
         return "sessionId" in record and kind in self.words.fields["type"]
 
     def add(self, line: int, record: Record) -> None:
-        head = self._outline(record)
+        head, get = self._head(record), record.get
+        body = head.read_body(record, head.known) if head.read_body else 0
+        key = self.id_of(get("uuid"))
+        if key and (thread := (get("sessionId"), get("agentId"), head.side)) != self._thread:
+            self._enter(record, *thread)
+        self.rows["records"].extend((line, head.shape, body, head.version, time_of(get("timestamp")), key))
+        self.index += 1
+
+    def _plan_head(self, head: Outline) -> _Head:
+        readers = {
+            "assistant": self._assistant,
+            "user": self._user,
+            "attachment": self._attachment,
+            "progress": self._progress_event,
+            "system": self._system,
+        }
         known = head.known
-        kind = known.get("type")
-        if kind == "assistant":
-            body = self._assistant(record)
-        elif kind == "user":
-            body = self._user(record, known)
-        elif kind == "attachment":
-            body = self._attachment(record)
-        elif kind == "progress":
-            body = self._progress_event(record)
-        elif kind == "system":
-            body = self._system(record, known)
-        else:
-            body = 0
+        version = version_number(known["version"]) if "version" in known else NO_NUMBER
+        return _Head(head.shape, version, known.get("isSidechain") is True, known, readers.get(str(known.get("type"))))
 
-        uuid = record.get("uuid")
-        key = 0
-        if uuid is not None:
-            key = self.digest(uuid) if len(uuid) == _UUID_BYTES else self.identify(load(uuid))
-            thread = (record.get("sessionId"), record.get("agentId"), known.get("isSidechain") is True)
-            if thread != self._thread or (thread[2] and thread[1] is None) or self.settings.names:
-                self._enter(record, thread)
-        try:
-            version = self.version(known["version"]) if "version" in known else NO_NUMBER
-        except TypeError:
-            version = OTHER_NUMBER
-        self.records.append((line, head.shape, body, version, time_of(record.get("timestamp")), key))
+    def _plan_body(self, body: Outline) -> Outline:
+        if "type" in body.known:
+            return body
+        return replace(body, shape=self.facts.number(self.facts.shape([*body.found, ("subtype", UNSET)])))
 
-    def _enter(self, record: Record, thread: tuple[Raw | None, Raw | None, bool]) -> None:
-        """Note that the records from here on belong to another session, subagent or folder."""
-        session, agent, side = thread
+    def _enter(self, record: Record, session: Raw | None, agent: Raw | None, side: bool) -> None:
+        """Note that the records from here on belong to another session or subagent."""
         if session is None:
             return
-        self._thread = thread
-        name = load(agent or NOTHING)
+        name = self.id_of(agent)
+        self._thread = () if side and not name else (session, agent, side)
         if side and not name and record.get("parentUuid") == NOTHING:
-            name = load(record.get("uuid", NOTHING))  # before subagents had ids, a sidechain's root stood for one
+            name = self.id_of(record["uuid"])  # before subagents had ids, a sidechain's root stood for one
         cwd = self.note(load(record.get("cwd", NOTHING))) if self.settings.names else 0
-        row = (self.identify(load(session)), self.identify(name), side or bool(name), 0, 0, cwd)
-        rows = self.rows["threads"]
-        if not rows or rows[-1][1:] != row:
-            rows.append((len(self.records), *row))
+        row = [self.id_of(session), name, side or bool(name), 0, 0, cwd]
+        if self.rows["threads"][-len(row) :] != row:
+            self.rows["threads"] += (self.index, *row)
 
-    def _assistant(self, record: Record) -> int:
+    def _assistant(self, record: Record, _: dict[str, Any]) -> int:
         message = REPLY.decode(record.get("message", NOTHING))
-        index = len(self.records)
-        response = self.identify(message.id)
+        response = self.id_of(message.id)
         error = STRING.decode(record["error"]) if "error" in record else None
-        outline: list[object] = ["assistant", error, message.model, message.stop_reason]
+        outline: tuple[object, ...] = (error, message.model, message.stop_reason)
         if not isinstance(message.content, str):
             for block in message.content:
-                outline.append(block.type)
+                outline += (block.type,)
                 if block.type == "tool_use":
-                    tool, name = self.tool(block.name), self.identify(block.name)
-                    row = (index, self.identify(block.id), tool, name, response, self.quote(block.input))
-                    self.rows["calls"].append(row)
+                    call, (tool, name) = self.id_of(block.id), self.tool(block.name)
+                    text = self.quote(block.input) if self.settings.text else 0
+                    self.rows["calls"].extend((self.index, call, tool, name, response, text))
                     if block.name in hooks.TASK_TOOLS:
-                        self._task_calls.add(block.id)
+                        self._task_calls.add(call)
         if usage := message.usage:
             details = usage.output_tokens_details
-            self.rows["usage"].append(
+            self.rows["usage"].extend(
                 (
-                    index,
+                    self.index,
                     response,
                     usage.input_tokens,
                     usage.output_tokens,
@@ -127,38 +135,29 @@ class ClaudeCodeParser(Parser):
                     False,
                 )
             )
-        signature = tuple(outline)
-        shape: int | None = self.cache.get(signature)
-        if shape is None:
-            found = [("model", message.model), ("stop_reason", message.stop_reason)]
-            found += [("api_error", error)] if error else []
-            role: Role = "final" if message.stop_reason in _FINAL and "tool_use" not in outline[4:] else "reply"
-            shape = self._message_shape(signature, found, outline[4:], role)
-        return shape
+        return self._reply_shape(*outline)
+
+    def _fold_reply(self, error: object, model: object, stop_reason: object, *blocks: object) -> int:
+        found = [("model", model), ("stop_reason", stop_reason), *([("api_error", error)] if error else [])]
+        role: Role = "final" if stop_reason in _FINAL and "tool_use" not in blocks else "reply"
+        return self.facts.number(self.facts.shape([*found, *(("content_block", block) for block in blocks)], role))
 
     def _user(self, record: Record, known: dict[str, Any]) -> int:
         content = USER_MESSAGE.decode(record.get("message", NOTHING)).content
-        role: Role = ""
-        blocks: list[object] = []
         if isinstance(content, str):
-            text = content
-        else:
-            text = ""
-            for block in content:
-                blocks.append(block.type)
-                if block.type == "tool_result":
-                    role = "result"
-                    self._result(block, known)
-                elif not text:
-                    text = block.text
-        role = role or self._user_text(record, known, text)
-        signature = (role, *blocks)
-        return self.cache.get(signature) or self._message_shape(signature, [], blocks, role)
+            return self._user_shape(self._user_text(record, known, content))
+        role: Role = ""
+        blocks: tuple[object, ...] = ()
+        for block in content:
+            blocks += (block.type,)
+            if block.type == "tool_result":
+                role = "result"
+                self._result(block, known)
+        role = role or self._user_text(record, known, next((block.text for block in content if block.text), ""))
+        return self._user_shape(role, *blocks)
 
-    def _message_shape(self, signature: object, found: list[Any], blocks: list[object], role: Role) -> int:
-        shape = self.facts.number(self.facts.shape(found + [("content_block", block) for block in blocks], role))
-        self.cache[signature] = shape
-        return shape
+    def _fold_user(self, role: Role, *blocks: object) -> int:
+        return self.facts.number(self.facts.shape([("content_block", block) for block in blocks], role))
 
     def _user_text(self, record: Record, known: dict[str, Any], text: str) -> Role:
         # Only a prompt that was submitted has these keys, so a person who types a hook's wording is not mistaken.
@@ -170,13 +169,12 @@ class ClaudeCodeParser(Parser):
             return ""
         if known.get("isMeta") is True or known.get("isCompactSummary") is True:
             return ""
-        turn = self.identify(load(record.get("promptId", NOTHING)))
-        self.rows["turns"].append((len(self.records), turn, self.quote(text)))
+        self.rows["turns"].extend((self.index, self.id_of(record.get("promptId")), self.quote(text)))
         return "prompt"
 
     def _result(self, block: UserBlock, known: dict[str, Any]) -> None:
-        verdict, source, reason = self.ok, 0, 0
-        if block.tool_use_id in self._task_calls:
+        call, verdict, source, reason = self.id_of(block.tool_use_id), self.ok, 0, 0
+        if call in self._task_calls:
             hooks.read_task_result(self, "".join(text_of(block.content)))
         if block.is_error:
             text = next(iter(text_of(block.content)), "")
@@ -192,27 +190,22 @@ class ClaudeCodeParser(Parser):
             reason = self.note(text)
         elif self.settings.text:
             reason = self.quote("\n".join(text_of(block.content)))
-        self.rows["results"].append((len(self.records), self.identify(block.tool_use_id), verdict, source, reason))
+        self.rows["results"].extend((self.index, call, verdict, source, reason))
 
-    def _attachment(self, record: Record) -> int:
+    def _attachment(self, record: Record, _: dict[str, Any]) -> int:
         raw = record.get("attachment", NOTHING)
-        body = self._attachments.outline(OBJECT.decode(raw))
+        body = self._attachments(OBJECT.decode(raw))
         kind = body.known.get("type")
         if isinstance(kind, str) and "hookEvent" in body.known and "hook_" in kind:
             hooks.read_attachment(self, kind, raw)
-        return self._body(body)
+        return body.shape
 
-    def _progress_event(self, record: Record) -> int:
+    def _progress_event(self, record: Record, _: dict[str, Any]) -> int:
         data = OBJECT.decode(record.get("data", NOTHING))
-        body = self._progress.outline(data)
+        body = self._progress(data)
         if body.known.get("type") == "hook_progress":
             hooks.read_progress(self, record, data, body.known.get("hookEvent", UNSET))
-        return self._body(body)
-
-    def _body(self, body: Outline) -> int:
-        if "type" in body.known:
-            return body.shape
-        return self.facts.number(self.facts.shape([*body.found, ("subtype", UNSET)]))
+        return body.shape
 
     def _system(self, record: Record, known: dict[str, Any]) -> int:
         subtype = known.get("subtype", UNSET)

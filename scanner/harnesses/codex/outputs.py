@@ -23,11 +23,11 @@ EXIT_CODE = Verdict("error", wording="exit-code")
 def judge(output: Raw, wording: dict[str, Table]) -> tuple[Verdict, str | None, str]:
     """The verdict, the rule that the output names, and the reason."""
     view = memoryview(output)
+    if header := _HEADER.match(view):
+        return OK if (header[1] or header[2] or b"0") == b"0" else EXIT_CODE, None, ""
     if bytes(view[:3]) == b'"{\\':
         metadata = _METADATA.search(view[-160:])
         return EXIT_CODE if metadata and metadata[1] != b"0" else OK, None, ""
-    if header := _HEADER.match(view):
-        return OK if (header[1] or header[2] or b"0") == b"0" else EXIT_CODE, None, ""
 
     texts = _texts(output)
     match = wording["result"].match(texts[0]) if texts else None

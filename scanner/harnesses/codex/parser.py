@@ -4,16 +4,29 @@ Records have no id. The `key` of a row is the id of the call, turn or thread tha
 `correlate` finds the copies from those.
 """
 
-import html
+import functools
+from collections.abc import Callable, Container
 from typing import Any
 
 from msgspec import UNSET, Raw, Struct
+from msgspec.structs import astuple
 
 from scanner.grammars import ABSENT, NO_NUMBER, version_number
 from scanner.harnesses.codex import outputs
-from scanner.harnesses.parser import MAX_COUNT, NOTHING, Count, Parser, Settings, Word, text_of, time_of
+from scanner.harnesses.codex.payloads import (
+    BLOCKS,
+    COUNT,
+    OBJECT,
+    PASSTHROUGH,
+    STRING,
+    TOKEN_INFO,
+    TOKENS,
+    Block,
+    Tokens,
+)
+from scanner.harnesses.parser import MAX_COUNT, NOTHING, Parser, Settings, text_of, time_of
 from scanner.harnesses.shapes import Outline, Outliner
-from scanner.reading.decoding import Record, Typed, load
+from scanner.reading.decoding import Record, load
 from scanner.rows import Role, Trace
 
 _ENVELOPES = {"session_meta", "response_item", "event_msg", "turn_context", "compacted"}
@@ -38,44 +51,27 @@ _ROLES: dict[str, Role] = {
 _UNIQUE_LENGTH = 16
 
 
-class Tokens(Struct, gc=False, frozen=True):
-    input_tokens: Count = 0
-    output_tokens: Count = 0
-    cached_input_tokens: Count = 0
-    cache_write_input_tokens: Count = 0
-    reasoning_output_tokens: Count = 0
-
-
-class TokenInfo(Struct, gc=False):
-    total_token_usage: Raw = NOTHING
-    last_token_usage: Tokens | None = None
-
-
-class Block(Struct, gc=False):
-    type: Word = UNSET
-    text: Raw = NOTHING
-
-
-class Passthrough(Struct, gc=False):
-    content_item_kinds: list[str] = []
-
-
-_OBJECT = Typed(Record)
-_STRING = Typed(str)
-_COUNT: Typed[int] = Typed(Count)
-_TOKENS = Typed(Tokens)
-_TOKEN_INFO = Typed(TokenInfo)
-_BLOCKS = Typed(list[Block])
-_PASSTHROUGH = Typed(Passthrough)
-
-
 def _role(known: dict[str, Any]) -> Role:
     return _ROLES.get(str(known.get("type")), "")
 
 
 def _string(payload: Record, key: str) -> str:
     raw = payload.get(key)
-    return "" if raw is None or raw == NOTHING else _STRING.decode(raw)
+    return "" if raw is None or raw == NOTHING else STRING.decode(raw)
+
+
+class _Kind(Struct, frozen=True, eq=False):
+    """What is worked out once for all records, or all payloads, with one outline."""
+
+    shape: int
+    found: tuple[tuple[str, object], ...]
+    declined: bool
+    has_subtype: bool  # of a record: its payload's type says what it is
+    read: "Callable[[Record, _Kind], tuple[int, int]] | None"  # returns the body's shape and the row's key
+    is_tool: bool = False  # of an item
+
+
+_NO_BODY = _Kind(0, (), False, False, None)
 
 
 class CodexParser(Parser):
@@ -83,9 +79,11 @@ class CodexParser(Parser):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._heads = Outliner(self.facts, "", skip=("payload",), role=_role)
-        self._payloads = Outliner(self.facts, "payload.", skip=("item",), role=_role)
-        self._items = Outliner(self.facts, "payload.item.")
+        self._head = Outliner(self.facts, "", self._plan, skip=("payload",), role=_role).outline
+        self._payload = Outliner(self.facts, "payload.", self._plan, skip=("item",), role=_role).outline
+        self._inner_item = Outliner(self.facts, "payload.item.", self._plan).outline
+        self._extended = functools.lru_cache(4096)(self._extend)
+        self._version = NO_NUMBER
 
     def recognises(self, record: Record) -> bool:
         kind = _string(record, "type")
@@ -96,147 +94,138 @@ class CodexParser(Parser):
         return kind in _CALLS | _OUTPUTS and "call_id" in record
 
     def add(self, line: int, record: Record) -> None:
-        head = self._heads.outline(record)
-        kind = envelope = str(head.known.get("type"))
-        payload, outline, body = record, head, 0  # the oldest generation has no envelope
+        head = self._head(record)
         if "payload" in record:
-            payload = _OBJECT.decode(record["payload"])
-            outline = self._payloads.outline(payload)
-            body = outline.shape
-            if envelope in _WITH_SUBTYPE:
-                kind = str(outline.known.get("type"))
-        if envelope in _WITH_SUBTYPE and (outline is head or "type" not in outline.known):
-            body = self._extend(None if outline is head else outline, (("subtype", UNSET),), "")
-        inner = None if outline is head else outline
-
-        key, version = 0, NO_NUMBER
-        if kind == "token_count":
-            info = _TOKEN_INFO.decode(payload["info"]) if payload.get("info", NOTHING) != NOTHING else None
-            if info and info.last_token_usage:
-                self._usage(self.digest(info.total_token_usage), info.last_token_usage, True)
-        elif kind in _CALLS:
-            key = self._call(payload, kind)
-        elif kind in _OUTPUTS:
-            key = self._output(payload)
-        elif kind == "message":
-            body = self._message(payload, inner)
-        elif kind in _TOOL_ENDS:
-            key = self._item(_string(payload, "call_id"), outline.known)
-        elif kind == "item_completed":
-            body = self._completed(payload, inner)
-        elif kind == "token_usage_record":
-            usage = _TOKENS.decode(payload.get("usage", NOTHING))
-            self._usage(self.identify(_string(payload, "response_id")), usage, False)
-        elif _ROLES.get(kind) == "turn":
-            turn = _string(payload, "turn_id")
-            self.rows["turns"].append((len(self.records), self.identify(turn), 0))
-            key = self._key(turn)
-        elif kind == "thread_settings_applied":
-            key = self._key(_string(payload, "thread_id"))
-        elif kind == "session_meta" or _is_header(record):
-            key = self._session(payload)
-            if "cli_version" in payload:
-                version = version_number(load(payload["cli_version"]))
-            if outline is head:
-                body = self._extend(None, (), "session")
-
+            payload = OBJECT.decode(record["payload"])
+            body = self._payload(payload)
+        else:  # the oldest generation has no envelope
+            payload, body = record, _NO_BODY
+        read = body.read if head.has_subtype else head.read
+        shape, key = read(payload, body) if read else (body.shape, 0)
+        if head.has_subtype and ("type" not in payload or body is _NO_BODY):
+            shape = self._extended(body, "", None, ("subtype", UNSET))
         if "ordinal" in record:
-            self.rows["ordinals"].append((len(self.records), _COUNT.decode(record["ordinal"])))
-        self.records.append((line, head.shape, body, version, time_of(record.get("timestamp")), key))
+            self.rows["ordinals"].extend((self.index, COUNT.decode(record["ordinal"])))
+        self.rows["records"].extend((line, head.shape, shape, self._version, time_of(record.get("timestamp")), key))
+        self._version = NO_NUMBER
+        self.index += 1
 
-    def _key(self, name: str) -> int:
-        return self.identify(name) if len(name) >= _UNIQUE_LENGTH else 0
+    def _plan(self, outline: Outline) -> _Kind:
+        readers = {
+            "session_meta": self._session,
+            "task_started": self._turn,
+            "turn_started": self._turn,
+            "thread_settings_applied": self._settings,
+            "message": self._message,
+            "item_completed": self._completed,
+            "token_count": self._running_total,
+            "token_usage_record": self._response,
+            **dict.fromkeys(_CALLS, self._call),
+            **dict.fromkeys(_OUTPUTS, self._output),
+            **dict.fromkeys(_TOOL_ENDS, self._tool_end),
+        }
+        kind = str(outline.known.get("type"))
+        keys = {key for field, key in outline.found if field == "key"}
+        read = self._session if _is_header(keys) else readers.get(kind)
+        declined = outline.known.get("status") == "declined"
+        return _Kind(outline.shape, outline.found, declined, kind in _WITH_SUBTYPE, read, kind in _TOOL_ITEMS)
 
-    def _extend(self, outline: Outline | None, found: tuple[tuple[str, object], ...], role: Role) -> int:
+    def _extend(self, body: _Kind, role: Role, item: _Kind | None, *found: tuple[str, object]) -> int:
         """The shape of a payload together with what was found deeper in it."""
-        signature = (outline and outline.shape, found, role)
-        shape: int | None = self.cache.get(signature)
-        if shape is None:
-            whole = self.facts.shape([*(outline.found if outline else ()), *found], role)
-            shape = self.cache[signature] = self.facts.number(whole)
-        return shape
+        return self.facts.number(self.facts.shape([*body.found, *(item.found if item else ()), *found], role))
 
-    def _session(self, payload: Record) -> int:
-        thread = self.identify(_string(payload, "id"))
+    def _id_and_key(self, raw: Raw | None) -> tuple[int, int]:
+        digest = self.id_of(raw)
+        return digest, digest if raw is not None and len(raw) >= _UNIQUE_LENGTH + len('""') else 0
+
+    def _session(self, payload: Record, body: _Kind) -> tuple[int, int]:
+        thread = self.id_of(payload.get("id"))
         source = load(payload.get("source", NOTHING))
         helper = source.get("subagent") if isinstance(source, dict) else None
         spawn = helper.get("thread_spawn") if isinstance(helper, dict) else None
-        spawner = self.identify(
-            _string(payload, "parent_thread_id") or (isinstance(spawn, dict) and spawn.get("parent_thread_id"))
+        spawner = self.id_of(payload.get("parent_thread_id")) or self.identify(
+            isinstance(spawn, dict) and spawn.get("parent_thread_id")
         )
-        parent = self.identify(_string(payload, "forked_from_id")) or spawner
+        parent = self.id_of(payload.get("forked_from_id")) or spawner
         # `source` is a string for a session that a person or a program started, and an object otherwise.
         side = bool(spawner) or (isinstance(source, dict) and "custom" not in source)
-        session = (self.identify(_string(payload, "session_id")) or parent) if side else thread
+        session = (self.id_of(payload.get("session_id")) or parent) if side else thread
         start = load(payload.get("subagent_history_start_ordinal", NOTHING))
         replay = start if type(start) is int and 0 < start <= MAX_COUNT else 0
         cwd = self.note(_string(payload, "cwd"))
-        self.rows["threads"].append((len(self.records), session, thread if side else 0, side, parent, replay, cwd))
-        return thread
+        self.rows["threads"].extend((self.index, session, thread if side else 0, side, parent, replay, cwd))
+        if "cli_version" in payload:
+            self._version = version_number(load(payload["cli_version"]))
+        return body.shape or self._extended(body, "session", None), thread
+
+    def _turn(self, payload: Record, body: _Kind) -> tuple[int, int]:
+        turn, key = self._id_and_key(payload.get("turn_id"))
+        self.rows["turns"].extend((self.index, turn, 0))
+        return body.shape, key
+
+    def _settings(self, payload: Record, body: _Kind) -> tuple[int, int]:
+        return body.shape, self._id_and_key(payload.get("thread_id"))[1]
+
+    def _running_total(self, payload: Record, body: _Kind) -> tuple[int, int]:
+        info = TOKEN_INFO.decode(payload.get("info", NOTHING))
+        if info and info.last_token_usage:
+            self._usage(self.digest(info.total_token_usage), info.last_token_usage, True)
+        return body.shape, 0
+
+    def _response(self, payload: Record, body: _Kind) -> tuple[int, int]:
+        self._usage(self.id_of(payload.get("response_id")), TOKENS.decode(payload.get("usage", NOTHING)), False)
+        return body.shape, 0
 
     def _usage(self, response: int, tokens: Tokens, running: bool) -> None:
-        self.rows["usage"].append(
-            (
-                len(self.records),
-                response,
-                tokens.input_tokens,
-                tokens.output_tokens,
-                tokens.cached_input_tokens,
-                tokens.cache_write_input_tokens,
-                tokens.reasoning_output_tokens,
-                running,
-            )
-        )
+        self.rows["usage"].extend((self.index, response, *astuple(tokens), running))
 
-    def _call(self, payload: Record, kind: str) -> int:
-        call = _string(payload, "call_id") or _string(payload, "id")
-        name = "local_shell" if kind == "local_shell_call" else _string(payload, "name")
-        namespace = _string(payload, "namespace")
-        if namespace.startswith("mcp__"):
+    def _call(self, payload: Record, body: _Kind) -> tuple[int, int]:
+        call, key = self._id_and_key(payload.get("call_id") or payload.get("id"))
+        name = _string(payload, "name") or (_string(payload, "type") == "local_shell_call" and "local_shell")
+        if "namespace" in payload and (namespace := _string(payload, "namespace")).startswith("mcp__"):
             name = f"{namespace}__{name}"
         text = 0
         if self.settings.text:
             given = payload.get("arguments") or payload.get("input") or payload.get("action", NOTHING)
             text = self.quote("".join(text_of(given)) or given)
-        row = (len(self.records), self.identify(call), self.tool(name or UNSET), self.identify(name), 0, text)
-        self.rows["calls"].append(row)
-        return self._key(call)
+        self.rows["calls"].extend((self.index, call, *self.tool(name or UNSET), 0, text))
+        return body.shape, key
 
-    def _output(self, payload: Record) -> int:
-        call, output = _string(payload, "call_id"), payload.get("output", NOTHING)
+    def _output(self, payload: Record, body: _Kind) -> tuple[int, int]:
+        (call, key), output = self._id_and_key(payload.get("call_id")), payload.get("output", NOTHING)
         verdict, rule, reason = outputs.judge(output, self.wording)
-        text = self.note(reason.removesuffix('\\")" }'))
-        if not text and self.settings.text:
-            text = self.quote("\n".join(text_of(output)))
-        row = (len(self.records), self.identify(call), self.facts.number(verdict), self.note(rule), text)
-        self.rows["results"].append(row)
-        return self._key(call)
+        source = text = 0
+        if self.settings.names:
+            source = self.note(rule)
+            text = self.note(reason.removesuffix('\\")" }')) or self.quote("\n".join(text_of(output)))
+        fact = self.ok if verdict is outputs.OK else self.facts.number(verdict)
+        self.rows["results"].extend((self.index, call, fact, source, text))
+        return body.shape, key
 
-    def _item(self, call: str, known: dict[str, Any]) -> int:
-        self.rows["items"].append((len(self.records), self.identify(call), known.get("status") == "declined"))
-        return self._key(call)
+    def _tool_end(self, payload: Record, body: _Kind) -> tuple[int, int]:
+        call, key = self._id_and_key(payload.get("call_id"))
+        self.rows["items"].extend((self.index, call, body.declined))
+        return body.shape, key
 
-    def _completed(self, payload: Record, outline: Outline | None) -> int:
-        item = _OBJECT.decode(payload.get("item", NOTHING))
-        inner = self._items.outline(item)
-        is_tool = inner.known.get("type") in _TOOL_ITEMS
-        if is_tool:
-            self._item(_string(item, "id"), inner.known)
-        found = tuple((field, value if isinstance(value, str | None) else 0.0) for field, value in inner.found)
-        return self._extend(outline, found, "item" if is_tool else "")
+    def _completed(self, payload: Record, body: _Kind) -> tuple[int, int]:
+        item = OBJECT.decode(payload.get("item", NOTHING))
+        kind = self._inner_item(item)
+        if kind.is_tool:
+            self.rows["items"].extend((self.index, self.id_of(item.get("id")), kind.declined))
+        return self._extended(body, "item" if kind.is_tool else "", kind), 0
 
-    def _message(self, payload: Record, outline: Outline | None) -> int:
-        blocks = _BLOCKS.decode(payload["content"]) if "content" in payload else []
+    def _message(self, payload: Record, body: _Kind) -> tuple[int, int]:
+        blocks = BLOCKS.decode(payload["content"]) if "content" in payload else []
         passthrough = payload.get("internal_chat_message_metadata_passthrough")
-        kinds = _PASSTHROUGH.decode(passthrough).content_item_kinds if passthrough else []
+        kinds = PASSTHROUGH.decode(passthrough).content_item_kinds if passthrough else []
         speaker = _string(payload, "role")
         role: Role = "reply" if speaker == "assistant" else ""
         if "hooks.additional_context" in kinds:
             self.trace(Trace("message", ABSENT, "context"))
         elif speaker == "user" and self._is_prompt(blocks, kinds):
             role = "prompt"
-        found = (*(("content_block", block.type) for block in blocks), *(("content_kind", kind) for kind in kinds))
-        return self._extend(outline, found, role)
+        found = [("content_block", block.type) for block in blocks] + [("content_kind", kind) for kind in kinds]
+        return self._extended(body, role, None, *found), 0
 
     def _is_prompt(self, blocks: list[Block], kinds: list[str]) -> bool:
         """A user message is a prompt, a Stop hook's feedback, or context that Codex put in."""
@@ -245,14 +234,21 @@ class CodexParser(Parser):
         matches = [] if typed else [match for text in texts if (match := self.wording["user"].match(text))]
         for match in matches:
             if match.wording.event and match.wording.outcome:
-                reason = html.unescape(match.rest.removesuffix("</hook_prompt>"))
+                reason = _unescaped(match.rest.removesuffix("</hook_prompt>"))
                 trace = Trace("message", match.wording.event, match.wording.outcome, run=True)
-                self.trace(trace, command=html.unescape(match.slots["command"]), text=reason)
+                self.trace(trace, command=_unescaped(match.slots["command"]), text=reason)
         if matches or (kinds and not typed and "unknown" not in kinds):
             return False
-        self.rows["turns"].append((len(self.records), 0, self.quote("\n".join(texts))))
+        self.rows["turns"].extend((self.index, 0, self.quote("\n".join(texts))))
         return True
 
 
-def _is_header(record: Record) -> bool:
-    return "type" not in record and "instructions" in record and "id" in record and "timestamp" in record
+def _is_header(keys: Container[object]) -> bool:
+    """The first line of a rollout of the oldest generation."""
+    return "type" not in keys and "instructions" in keys and "id" in keys and "timestamp" in keys
+
+
+def _unescaped(xml: str) -> str:
+    import html  # rarely needed, and slow to import in every worker
+
+    return html.unescape(xml)
