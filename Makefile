@@ -3,10 +3,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 VENV_READY := .venv/.ready
 
-.PHONY: demo test lint docs bench
+.PHONY: demo test lint docs bench fuzz
 
 demo: $(VENV_READY)
-	$(BIN)/scan fixtures/sanitized --summary
+	$(BIN)/scan fixtures/sanitized/transcripts --captures fixtures/sanitized/captures --summary
 
 test: $(VENV_READY)
 	$(BIN)/pytest
@@ -26,10 +26,17 @@ bench: $(VENV_READY)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check duckdb
 	$(BIN)/python -m benchmarks $(if $(TREE),--tree $(TREE)) $(OPTIONS)
 
+TARGET ?= reader
+SECONDS ?= 600
+fuzz: $(VENV_READY)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check atheris
+	mkdir -p tests/fuzz_findings
+	$(BIN)/python -m fuzz $(TARGET) $(SECONDS)
+
 $(VENV_READY): pyproject.toml
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	touch $@
 
-include $(wildcard probes/*.mk reports/*.mk)
+include probes/probes.mk reports/reports.mk

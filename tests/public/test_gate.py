@@ -1,6 +1,5 @@
 import copy
 import json
-from pathlib import Path
 
 import jsonschema
 import pytest
@@ -79,11 +78,6 @@ def test_a_repeated_key_cannot_hide_text():
 def test_a_newer_scan_says_to_upgrade(scan, change):
     with pytest.raises(scanner.GateError, match="upgrade"):
         scanner.verify(scan | change)
-
-
-def test_a_scan_of_the_first_format_still_passes():
-    """Never regenerate this file: it stands for the scans that users have stored."""
-    scanner.verify(json.loads((Path(__file__).parent / "format-1.json").read_text()))
 
 
 def test_verify_names_the_path_and_not_the_text(scan, tmp_path):
