@@ -1,12 +1,11 @@
 """Pick the command, run it, and turn whatever goes wrong into a message and an exit code."""
 
 import contextlib
+import gc
 import importlib
 import os
 import sys
 from typing import NoReturn
-
-import typer
 
 from scanner.cli.terminal import complain
 from scanner.errors import ScanError
@@ -27,6 +26,8 @@ COMMANDS = {
 
 
 def run(arguments: list[str]) -> int:
+    import typer
+
     name = arguments[0] if arguments and arguments[0] in COMMANDS else None
     module = importlib.import_module(f"scanner.cli.{name or 'scan'}")
     app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -46,6 +47,7 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> NoReturn:
+    gc.disable()  # a short run that makes next to no cycles; collecting would slow every import
     try:
         code = run(sys.argv[1:])
         sys.stdout.flush()

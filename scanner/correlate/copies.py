@@ -36,12 +36,13 @@ def originals_by_place(records: pl.DataFrame, threads: pl.DataFrame, frames: Fra
         scope=pl.when(key != 0).then(key).otherwise(scope),
         kind=kind.gather(records["head"]) * len(kinds) + kind.gather(records["body"]),
     )
-    place = pl.struct("scope", "kind").hash()
-    nth = pl.col("file").cum_count().over("file", "place")
-    original = places.with_columns(place=place).select(
-        pl.struct("place", nth).is_first_distinct() | (pl.col("scope") == 0)
-    )
-    return original.to_series().scatter(_declared_replays(records, threads, own, frames), False)
+    scopes = places.filter(pl.struct("scope", "file").hash().is_first_distinct())["scope"]
+    shared = scopes.filter(scopes.is_duplicated() & (scopes != 0))  # few scopes occur in more than one file
+    suspects = places.with_row_index("record").filter(pl.col("scope").is_in(shared.implode()))
+    nth = pl.col("record").cum_count().over(pl.struct("file", "scope", "kind").hash())
+    copies = suspects.filter(~pl.struct("scope", "kind", nth).hash().is_first_distinct())["record"]
+    kept = pl.repeat(True, len(records), eager=True)
+    return kept.scatter(copies, False).scatter(_declared_replays(records, threads, own, frames), False)
 
 
 def _declared_replays(records: pl.DataFrame, threads: pl.DataFrame, own: pl.Series, frames: Frames) -> pl.Series:

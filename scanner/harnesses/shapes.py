@@ -111,7 +111,7 @@ class Outliner(Generic[T]):
         self._entries += 1
         if self._entries > _CACHE_ENTRIES:
             self._layouts, self._entries = {}, 0
-        pick = itemgetter(*read) if len(read) > 1 else lambda record: [record[key] for key in read]
+        pick = itemgetter(*read * (2 if len(read) == 1 else 1)) if read else lambda _: ()  # always a tuple
         signature = b"\0".join(pick(record))
         if len(signature) + sum(map(len, keys)) <= _CACHE_KEY_BYTES:
             self._layouts.setdefault(keys, (pick, {}))[1][signature] = outline

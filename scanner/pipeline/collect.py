@@ -19,8 +19,17 @@ WORTH_WORKERS = 24 << 20
 Progress = Callable[[int, int], None]  # (bytes read, bytes in all)
 
 
-def collect(files: list[File], settings: Settings, jobs: int | None, progress: Progress | None) -> list[Entry]:
-    """An entry for each file, in the same order. `jobs=None` uses every core, if there is enough to read."""
+def collect(
+    files: list[File],
+    settings: Settings,
+    jobs: int | None,
+    progress: Progress | None,
+    started: Callable[[], object] = lambda: None,
+) -> list[Entry]:
+    """An entry for each file, in the same order. `jobs=None` uses every core, if there is enough to read.
+
+    `started` is called once the workers, if there are any, are at work.
+    """
     entries = [Entry(file.path, file.size, [], side_kind(file.path)) for file in files]
     off_limits = _OffLimits()
     work = [
@@ -48,6 +57,8 @@ def collect(files: list[File], settings: Settings, jobs: int | None, progress: P
 
     done = 0
     for index, parts in _read([[item[1] for item in batch] for batch in batches], settings, jobs):
+        if not done:
+            started()
         for (cost, _, entry, position), part in zip(batches[index], parts, strict=True):
             entry.parts[position] = part
             done += cost

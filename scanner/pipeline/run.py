@@ -1,14 +1,15 @@
 """From a request to tables."""
 
+import functools
 import importlib
 import logging
 import os
-import threading
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from scanner import vocabulary
 from scanner.errors import ScanError
@@ -18,11 +19,14 @@ from scanner.pipeline.captures import read_captures
 from scanner.pipeline.collect import Progress, collect
 from scanner.pipeline.inventory import Inventory, Warn, take_inventory
 from scanner.pipeline.request import Request
-from scanner.reading.find import Found, find
+from scanner.reading.find import File, Found, find
 from scanner.rows import Entry
 
 if TYPE_CHECKING:
     from scanner.correlate.tables import Tables
+
+T = TypeVar("T")
+U = TypeVar("U")
 
 _log = logging.getLogger("scanner")
 
@@ -50,17 +54,18 @@ def analyse(
     settings = Settings(vocabulary.load(request.vocabulary), request.harness, names, text)
     roots = _roots(request)
 
-    # polars takes as long to import as 200 MB take to read, so both happen at once.
-    importing = threading.Thread(target=importlib.import_module, args=("scanner.correlate.tables",), daemon=True)
-    importing.start()
-    try:
+    with ThreadPoolExecutor(1) as threads:
+
+        def read(files: list[File], settings: Settings) -> list[Entry]:
+            # polars takes as long to import as 100 MB take to read, so it is imported while the workers read.
+            started = functools.partial(threads.submit, importlib.import_module, "scanner.correlate.tables")
+            return collect(files, settings, request.jobs, progress, started)
+
         if request.store is None:
             found = _find(request, roots, lambda _: False)
-            entries = collect(found.files, settings, request.jobs, progress)
+            entries = read(found.files, settings)
         else:
-            found, entries, settings = _through_store(request, Path(request.store), roots, settings, warn, progress)
-    finally:
-        importing.join()
+            found, entries, settings = _through_store(request, Path(request.store), roots, settings, warn, read)
     from scanner.correlate.captures import join_captures
     from scanner.correlate.tables import correlate
 
@@ -68,9 +73,7 @@ def analyse(
     if not inventory.transcripts and not inventory.damage:
         which = f"{request.harness} " if request.harness else ""
         raise ScanError(f"no {which}transcript found. Looked in: {', '.join(roots) or 'no path'}")
-    tables = {
-        harness: correlate(harness, files, request.keep_copies) for harness, files in inventory.transcripts.items()
-    }
+    tables = for_each(inventory.transcripts, lambda harness, files: correlate(harness, files, request.keep_copies))
     counts = None
     if request.captures is not None:
         captures, counts = read_captures(os.fspath(request.captures), settings, warn)
@@ -78,6 +81,12 @@ def analyse(
     if period:
         tables = {harness: table.within(*period) for harness, table in tables.items()}
     return Analysis(request, settings.vocabulary, inventory, tables, counts)
+
+
+def for_each(harnesses: dict[str, T], work: Callable[[str, T], U]) -> dict[str, U]:
+    """The harnesses side by side: polars lets other threads run while it computes."""
+    with ThreadPoolExecutor(len(REGISTRY)) as threads:
+        return dict(zip(harnesses, threads.map(work, harnesses, harnesses.values()), strict=True))
 
 
 def _roots(request: Request) -> list[str]:
@@ -98,7 +107,12 @@ def _find(request: Request, roots: list[str], remembered: Callable[[str], bool])
 
 
 def _through_store(
-    request: Request, folder: Path, roots: list[str], settings: Settings, warn: Warn, progress: Progress | None
+    request: Request,
+    folder: Path,
+    roots: list[str],
+    settings: Settings,
+    warn: Warn,
+    read: Callable[[list[File], Settings], list[Entry]],
 ) -> tuple[Found, list[Entry], Settings]:
     from scanner.store.database import FILE_NAME, transaction
     from scanner.store.refresh import Store
@@ -109,7 +123,7 @@ def _through_store(
         found = _find(request, roots, store.remembers)
         own = os.path.realpath(folder.expanduser() / FILE_NAME)
         files = [file for file in found.files if not file.path.startswith(own)]
-        entries = store.refresh(files, lambda changed: collect(changed, settings, request.jobs, progress))
+        entries = store.refresh(files, lambda changed: read(changed, settings))
     if store.elsewhere and request.harness is None:
         warn(f"stored files that lie under other paths, and are not counted in this scan: {store.elsewhere:,}")
     return found, entries, settings

@@ -11,7 +11,7 @@ from typing import Any
 
 # A compressed file may expand to this much and no more. Real transcripts shrink 5 to 30 times.
 FREE_BYTES, BYTES_PER_BYTE = 2 << 30, 200
-FREE_LINES = 250_000
+FREE_LINES, BYTES_PER_LINE = 250_000, 8
 
 _BUFFER = 1 << 18
 _ZSTD_MAGIC, _GZIP_MAGIC = b"\x28\xb5\x2f\xfd", b"\x1f\x8b\x08"
@@ -58,7 +58,7 @@ class Source:
             from backports import zstd
 
         packed = gzip.GzipFile(fileobj=file) if file.peek(3).startswith(_GZIP_MAGIC) else zstd.ZstdFile(file)
-        bytes_left, lines_left = FREE_BYTES + size * BYTES_PER_BYTE, FREE_LINES + size
+        bytes_left, lines_left = FREE_BYTES + size * BYTES_PER_BYTE, FREE_LINES + size // BYTES_PER_LINE
         try:
             while block := packed.read1(_BUFFER):
                 yield block
@@ -67,7 +67,7 @@ class Source:
                 if bytes_left < 0 or lines_left < 0:
                     limit = f"{FREE_BYTES >> 30} GiB plus {BYTES_PER_BYTE} times its size"
                     if lines_left < 0:
-                        limit = f"{FREE_LINES:,} lines plus one for each of its bytes"
+                        limit = f"{FREE_LINES:,} lines plus one for every {BYTES_PER_LINE} of its bytes"
                     self.fault = ("over_limit", f"the file expands past the limit of {limit}; the rest is skipped")
                     return
         except EOFError:

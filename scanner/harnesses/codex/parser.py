@@ -29,7 +29,6 @@ from scanner.harnesses.shapes import Outline, Outliner
 from scanner.reading.decoding import Record, load
 from scanner.rows import Role, Trace
 
-_ENVELOPES = {"session_meta", "response_item", "event_msg", "turn_context", "compacted"}
 _WITH_SUBTYPE = ("response_item", "event_msg")
 _CALLS = {"function_call", "custom_tool_call", "local_shell_call"}
 _OUTPUTS = {"function_call_output", "custom_tool_call_output"}
@@ -88,7 +87,7 @@ class CodexParser(Parser):
     def recognises(self, record: Record) -> bool:
         kind = _string(record, "type")
         if "payload" in record:
-            return "timestamp" in record and kind in _ENVELOPES
+            return "timestamp" in record and kind in self.words.fields["type"]
         if "type" not in record:
             return "record_type" in record or _is_header(record)
         return kind in _CALLS | _OUTPUTS and "call_id" in record
