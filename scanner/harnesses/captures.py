@@ -1,6 +1,7 @@
 """Turn a hook payload, as any dump hook saves it, into a capture."""
 
 import os
+from typing import Any
 
 from scanner.harnesses.parser import Parser, time_of
 from scanner.reading.decoding import Record, load
@@ -15,20 +16,22 @@ def is_payload(record: Record) -> bool:
     return "hook_event_name" in record or ("session_id" in record and "type" not in record and "ts" not in record)
 
 
+def payload_in(record: Record) -> dict[str, Any] | None:
+    """The payload, whether the record is one or wraps one."""
+    if is_payload(record):
+        return {key: load(value) for key, value in record.items()}
+    for wrapped in (load(record[key]) for key in _WRAPPERS if key in record):
+        # A rollout's records have a `payload` with a session id too.
+        if isinstance(wrapped, dict) and ("hook_event_name" in wrapped if "type" in record else is_payload(wrapped)):
+            return wrapped
+    return None
+
+
 def read_capture(parser: Parser, record: Record, path: str, line: int) -> Capture | None:
     """`parser` lends its digests. Without hook_event_name, the file's name is the event."""
-    if is_payload(record):
-        payload = {key: load(value) if len(value) < 4096 else None for key, value in record.items()}
-    else:
-        wrapped = (load(record[key]) for key in _WRAPPERS if key in record)
-        wrapped = (
-            value
-            for value in wrapped
-            if "type" not in record or (isinstance(value, dict) and "hook_event_name" in value)
-        )
-        payload = next((value for value in wrapped if isinstance(value, dict) and is_payload(value)), {})
-        if not payload:
-            return None
+    payload = payload_in(record)
+    if payload is None:
+        return None
     event, transcript, tool = (payload.get(key) for key in ("hook_event_name", "transcript_path", "tool_name"))
     if isinstance(transcript, str):
         codex = "rollout-" in transcript.replace("\\", "/").rpartition("/")[2]

@@ -8,12 +8,19 @@ from scanner.harnesses.captures import is_payload, read_capture
 from scanner.harnesses.parser import Settings
 from scanner.harnesses.registry import REGISTRY
 from scanner.pipeline.inventory import Warn
-from scanner.reading.find import find
+from scanner.reading.find import Found, find
 from scanner.reading.records import RecordReader
 from scanner.reading.streams import open_source
 from scanner.rows import Capture
 
-_SUFFIXES = (".jsonl", ".json", ".ndjson", ".log", ".jsonl.zst", ".jsonl.gz")
+SUFFIXES = (".jsonl", ".json", ".ndjson", ".log", ".jsonl.zst", ".jsonl.gz")
+
+
+def find_captures(root: str) -> Found:
+    """A file that is named itself is read whatever its name."""
+    found = find([root])
+    found.files = [file for file in found.files if file.path == file.root or file.path.endswith(SUFFIXES)]
+    return found
 
 
 def read_captures(root: str, settings: Settings, warn: Warn) -> tuple[list[Capture], Counter[str]]:
@@ -21,12 +28,10 @@ def read_captures(root: str, settings: Settings, warn: Warn) -> tuple[list[Captu
     if not os.path.exists(root):
         raise ScanError(f"--captures {root}: no such file or folder")
     parser = REGISTRY["claude-code"].parser(settings)
-    found = find([root])
+    found = find_captures(root)
     captures: list[Capture] = []
     faults: Counter[str] = Counter()
     for file in found.files:
-        if file.path != file.root and not file.path.endswith(_SUFFIXES):
-            continue
         try:
             with open_source(file.path) as source:
                 reader = RecordReader(source, is_payload)

@@ -1,9 +1,10 @@
 """Decide what each file is, and read the ones that may be transcripts."""
 
+import contextlib
 import functools
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 
 from scanner.harnesses.parser import Settings
 from scanner.harnesses.registry import REGISTRY, side_kind
@@ -30,7 +31,7 @@ def collect(
 
     `started` is called once the workers, if there are any, are at work.
     """
-    entries = [Entry(file.path, file.size, [], side_kind(file.path)) for file in files]
+    entries = [Entry(file.path, file.size, [], side_kind(file.path, file.root)) for file in files]
     off_limits = _OffLimits()
     work = [
         (cost, job, entry, position)
@@ -56,18 +57,20 @@ def collect(
         left -= item[0]
 
     done = 0
-    for index, parts in _read([[item[1] for item in batch] for batch in batches], settings, jobs):
-        if not done:
-            started()
-        for (cost, _, entry, position), part in zip(batches[index], parts, strict=True):
-            entry.parts[position] = part
-            done += cost
-        if progress:
-            progress(done, total)
+    # Closing ends the workers at once, should anything interrupt this loop.
+    with contextlib.closing(_read([[item[1] for item in batch] for batch in batches], settings, jobs)) as finished:
+        for index, parts in finished:
+            if not done:
+                started()
+            for (cost, _, entry, position), part in zip(batches[index], parts, strict=True):
+                entry.parts[position] = part
+                done += cost
+            if progress:
+                progress(done, total)
     return entries
 
 
-def _read(batches: list[list[Job]], settings: Settings, jobs: int) -> Iterator[tuple[int, list[Part]]]:
+def _read(batches: list[list[Job]], settings: Settings, jobs: int) -> Generator[tuple[int, list[Part]], None, None]:
     if min(jobs, len(batches)) > 1:
         from scanner.pipeline.workers import read_batches
 

@@ -72,7 +72,8 @@ def analyse(
     inventory = take_inventory(found, entries, request.harness, warn)
     if not inventory.transcripts and not inventory.damage:
         which = f"{request.harness} " if request.harness else ""
-        raise ScanError(f"no {which}transcript found. Looked in: {', '.join(roots) or 'no path'}")
+        others = f" Files there that are empty, unreadable or something else: {len(entries):,}." if entries else ""
+        raise ScanError(f"no {which}transcript found. Looked in: {', '.join(roots) or 'no path'}.{others}")
     tables = for_each(inventory.transcripts, lambda harness, files: correlate(harness, files, request.keep_copies))
     counts = None
     if request.captures is not None:
@@ -85,8 +86,11 @@ def analyse(
 
 def for_each(harnesses: dict[str, T], work: Callable[[str, T], U]) -> dict[str, U]:
     """The harnesses side by side: polars lets other threads run while it computes."""
-    with ThreadPoolExecutor(len(REGISTRY)) as threads:
+    threads = ThreadPoolExecutor(len(REGISTRY))
+    try:
         return dict(zip(harnesses, threads.map(work, harnesses, harnesses.values()), strict=True))
+    finally:
+        threads.shutdown(wait=False)  # Ctrl-C must not wait for them
 
 
 def _roots(request: Request) -> list[str]:

@@ -11,7 +11,7 @@ import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator
 
 import msgspec
 
@@ -28,7 +28,7 @@ _decode = msgspec.msgpack.Decoder(list[Part] | str).decode
 Done = tuple[int, list[Part]]  # a batch's position, and its parts
 
 
-def read_batches(batches: list[list[Job]], settings: Settings, count: int) -> Iterator[Done]:
+def read_batches(batches: list[list[Job]], settings: Settings, count: int) -> Generator[Done, None, None]:
     waiting = deque(enumerate(batches))
     finished: queue.SimpleQueue[Done | str] = queue.SimpleQueue()
     with contextlib.ExitStack() as workers:

@@ -101,6 +101,12 @@ def test_subagents_at_any_depth_and_side_files(config):
     assert scanner.scan(session)["harnesses"]["claude-code"]["sessions"]["total"] == 0
 
 
+def test_a_side_files_name_above_the_root_means_nothing(tmp_path):
+    write(tmp_path / "tool-results/t.jsonl", busy_session())
+    write(tmp_path / "tool-results/data.meta.json", b"{}")
+    assert files(scanner.scan(tmp_path / "tool-results")) == {"read": 1, "not_transcripts": 1}
+
+
 def test_a_transcript_may_open_with_unknown_records_and_damage(tmp_path):
     session = busy_session()
     data = b"junk\n" + lines([{"type": "novel"}] * 40 + session.records)

@@ -14,6 +14,10 @@ MARKER = "projects"
 NEVER_OPENED = frozenset(
     {".credentials.json", ".claude.json", "file-history", "plugins", "skills", "paste-cache", "local", "backups"}
 )
+_NAMED: dict[str, SideKind] = {
+    "calls.jsonl.record": "model-calls",
+    "auto-mode-classifier-error.txt": "classifier-error",
+}
 
 
 def default_roots() -> list[Path]:
@@ -22,12 +26,11 @@ def default_roots() -> list[Path]:
     return [Path.home() / ".claude", Path.home() / ".config" / "claude"]
 
 
-def side_kind(path: str) -> SideKind | None:
-    folder, _, name = path.rpartition(os.sep)
-    if folder.endswith(f"{os.sep}tool-results") or f"{os.sep}tool-results{os.sep}" in folder[-64:]:
+def side_kind(path: str, root: str) -> SideKind | None:
+    """The folders above the root say nothing about a file."""
+    *folders, name = path.removeprefix(root).split(os.sep) if path != root else [os.path.basename(path)]
+    if "tool-results" in folders:
         return "tool-result"
-    if name.endswith(".meta.json"):
+    if name.startswith("agent-") and name.endswith(".meta.json"):
         return "subagent-manifest"
-    if name == "calls.jsonl.record":
-        return "model-calls"
-    return "classifier-error" if name == "auto-mode-classifier-error.txt" else None
+    return _NAMED.get(name)

@@ -1,4 +1,4 @@
-"""Find the files of hook captures, take the payloads out of them, and name their copies."""
+"""Recognise the files of hook captures, and name their copies."""
 
 import contextlib
 import itertools
@@ -8,36 +8,19 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Set
 from pathlib import Path, PurePosixPath
-from typing import Any
 
-from scanner.harnesses.captures import is_payload
+from scanner.harnesses.captures import is_payload, payload_in
+from scanner.pipeline.captures import SUFFIXES, find_captures
 from scanner.private.sanitize.layout import CAPTURES
-from scanner.reading.decoding import Record, load
-from scanner.reading.find import File, find
 from scanner.reading.records import RecordReader
 from scanner.reading.streams import open_source
 
-# The files and the wrapping keys that `scan --captures` reads.
-_SUFFIXES = (".jsonl", ".json", ".ndjson", ".log", ".jsonl.zst", ".jsonl.gz")
-_WRAPPERS = ("payload", "input", "stdin", "data", "event")
 _PATIENCE = 20
 
 
-def files_under(root: str) -> list[File]:
-    return [file for file in find([root]).files if file.path == file.root or file.path.endswith(_SUFFIXES)]
-
-
-def payload_in(record: Record) -> dict[str, Any] | None:
-    """The payload, whether the record is one or wraps one."""
-    if is_payload(record):
-        return {key: load(value) for key, value in record.items()}
-    wrapped = (load(record[key]) for key in _WRAPPERS if key in record)
-    return next((value for value in wrapped if isinstance(value, dict) and is_payload(value)), None)
-
-
 def holds_captures(path: str, events: Set[str]) -> bool:
-    """A session id alone does not make a capture here: Codex's history.jsonl has one on each line."""
-    if not path.endswith(_SUFFIXES):
+    """Among other files, a session id alone does not make a capture: the event must be named too."""
+    if not path.endswith(SUFFIXES):
         return False
     try:
         with open_source(path) as source:
@@ -58,7 +41,7 @@ def in_one_place(root: str | None, strays: list[str]) -> Iterator[tuple[str | No
     if not strays:
         yield root, str
         return
-    paths = [file.path for file in (files_under(root) if root else ())] + strays
+    paths = [file.path for file in (find_captures(root).files if root else ())] + strays
     with tempfile.TemporaryDirectory() as temporary:
         scratch = os.path.realpath(temporary)
         for number, path in enumerate(paths):

@@ -8,11 +8,12 @@ from pathlib import Path
 from scanner import vocabulary as vocabularies
 from scanner.errors import ScanError
 from scanner.harnesses.parser import Settings
+from scanner.pipeline.captures import find_captures
 from scanner.pipeline.collect import collect
 from scanner.pipeline.extract import Extractor
 from scanner.private.sanitize import allowlist, counts, destination
 from scanner.private.sanitize.audit import audit
-from scanner.private.sanitize.captures import files_under, holds_captures, in_one_place
+from scanner.private.sanitize.captures import holds_captures, in_one_place
 from scanner.private.sanitize.errors import CheckError
 from scanner.private.sanitize.layout import CAPTURES, SIDECAR, TRANSCRIPTS
 from scanner.private.sanitize.sidecar import LeftOut, Sidecar, Written
@@ -52,7 +53,7 @@ def sanitize(
     settings = Settings(vocabularies.load(extra_words))
     allowlists = allowlist.load(settings.vocabulary)
 
-    files, capture_files = find(roots).files, [] if named is None else files_under(named)
+    files, capture_files = find(roots).files, [] if named is None else find_captures(named).files
     entries = list(zip(files, collect(files, settings, 1, None), strict=True))
     transcripts = [(file, entry.harness) for file, entry in entries if entry.harness and not entry.error]
     if not transcripts:

@@ -7,7 +7,8 @@ from typing import Any
 
 import msgspec
 
-from scanner.harnesses.captures import is_payload
+from scanner.harnesses.captures import is_payload, payload_in
+from scanner.pipeline.captures import find_captures
 from scanner.pipeline.extract import Extractor
 from scanner.private.sanitize import captures
 from scanner.private.sanitize.allowlist import Allowlists
@@ -63,7 +64,7 @@ class Writer:
     def captures(self, root: str) -> None:
         rewriter = Rewriter(self._allowlists.captures, self._standins, self._layout.reference)
         unnamed: dict[str, Path] = {}
-        for number, file in enumerate(captures.files_under(root)):
+        for number, file in enumerate(find_captures(root).files):
             target, count = self._draft / f"unnamed-{number}", 0
             with target.open("wb") as stream:
                 for capture in self._captures_in(file.path, rewriter):
@@ -83,7 +84,7 @@ class Writer:
         try:
             with open_source(path) as source:
                 for _, record in RecordReader(source, is_payload):
-                    payload = captures.payload_in(record)
+                    payload = payload_in(record)
                     if payload is None:
                         continue
                     if is_payload(record) or "timestamp" not in record:
