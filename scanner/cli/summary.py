@@ -16,11 +16,11 @@ def print_summary(document: Document, written: Path | None) -> None:
     findings = attention(document)
     console.print("Needs attention" if findings else "Nothing on disk needs attention.", style="bold")
     notes = Table.grid(padding=(0, 1))
+    for no_wrap in (True, False, True):
+        notes.add_column(no_wrap=no_wrap)
     for finding in findings:
-        text = Text(finding.text)
-        if finding.command:
-            text.append(f" ({finding.command})", "dim")
-        notes.add_row(Text(" !", "bold red") if finding.urgent else Text(" -", "yellow"), text)
+        mark = Text("!", "bold red") if finding.urgent else Text("-", "yellow")
+        notes.add_row(mark, finding.text, Text(finding.command, "dim"))
     if findings:
         console.print(notes)
     console.print()

@@ -28,7 +28,7 @@ NOTHING = Raw(b"null")
 
 _FACT_COLUMNS = {"head", "body", "tool", "verdict", "trace"}
 _PLAIN_COLUMNS = {"record", "version", "time", "input", "output", "cache_read", "cache_write", "reasoning", "duration"}
-_ID_BYTES = range(16, 80)  # a value of this length is hashed as it stands, without being decoded
+_QUOTE = ord('"')
 _decode_time: Callable[[Raw], datetime] = msgspec.json.Decoder(Annotated[datetime, msgspec.Meta(tz=True)]).decode
 
 
@@ -149,7 +149,10 @@ class Parser(ABC):
         """The digest of an id that is still JSON text."""
         if raw is None:
             return 0
-        return self.identify(load(raw)) if self._names or len(raw) not in _ID_BYTES else self.digest(raw)
+        text = memoryview(raw)
+        if text[0] != _QUOTE or text[1] == _QUOTE:  # no string, or an empty one
+            return 0
+        return self.identify(load(raw)) if self._names else self.digest(text)
 
     def identify(self, name: object) -> int:
         """The digest of an id, or 0 if there is none. Private views can turn it back into the id."""

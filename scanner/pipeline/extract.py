@@ -44,33 +44,36 @@ class Extractor:
         return self.parser_for(record) is not None
 
     def _read(self, job: Job) -> Part:
-        """Nearly always the first record names the harness, and the file is opened once."""
+        """Every range of a file is read as the harness that the file's beginning shows."""
         named = job.path.endswith(_JSON_LINES)
         with open_source(job.path) as source:
             if not named and not _may_be_json(source):
                 return Part()
-            reader = RecordReader(source, self.is_record, 0, sys.maxsize if job.start else job.end)
+            reader = RecordReader(source, self.is_record)
             reader.patience = PATIENCE
             records = iter(reader)
-            parser, skipped = None, 0
-            for first in itertools.islice(records, PATIENCE):
-                if parser := self.parser_for(first[1]):
-                    break
-                skipped += 1
-            if parser is None:
-                too_long = named and not job.start and reader.damage["over_limit"]
-                if too_long:
-                    warnings = [warning for warning in reader.warnings if "limit" in warning[1]]
-                    return Part(damage={"over_limit": too_long}, warnings=warnings)
-                return Part()
+            seen = enumerate(itertools.islice(records, PATIENCE))
+            known = ((skipped, first, parser) for skipped, first in seen if (parser := self.parser_for(first[1])))
+            found = next(known, None)
+            if found is None:
+                return _only_limits(reader) if named and not job.start else Part()
+            skipped, first, parser = found
             if self._only not in (None, parser.harness):
                 return Part(parser.harness)
-            if not skipped and not job.start:
+            if not skipped and job == Job(job.path):  # nearly always: the file is opened once
                 reader.patience = sys.maxsize
                 return _parse(parser, reader, itertools.chain([first], records))
         with open_source(job.path) as source:
             reader = RecordReader(source, self.is_record, job.start, job.end)
             return _parse(parser, reader, iter(reader))
+
+
+def _only_limits(reader: RecordReader) -> Part:
+    """Another program's file adds no damage. But what was too large to read may have been a transcript."""
+    if not reader.damage["over_limit"]:
+        return Part()
+    warnings = [warning for warning in reader.warnings if "limit" in warning[1]]
+    return Part(damage={"over_limit": reader.damage["over_limit"]}, warnings=warnings)
 
 
 def _may_be_json(source: Source) -> bool:

@@ -70,7 +70,7 @@ def analyse(
     from scanner.correlate.tables import correlate
 
     inventory = take_inventory(found, entries, request.harness, warn)
-    if not inventory.transcripts and not inventory.damage:
+    if not inventory.transcripts and (names or not inventory.damage):
         which = f"{request.harness} " if request.harness else ""
         others = f" Files there that are empty, unreadable or something else: {len(entries):,}." if entries else ""
         raise ScanError(f"no {which}transcript found. Looked in: {', '.join(roots) or 'no path'}.{others}")

@@ -22,7 +22,7 @@ def attention(document: Document) -> list[Finding]:
     harnesses = list(document["harnesses"].values())
     findings = []
     if failed_open := sum(harness["hooks"]["failed_open"] or 0 for harness in harnesses):
-        text = f"Guards failed open: {counted(failed_open, 'call')} ran after a PreToolUse hook failed"
+        text = f"Guards failed open: {counted(failed_open, 'call')} ran past a failed hook"
         findings.append(Finding(text, "scan hooks", True))
 
     broken = _added(

@@ -30,6 +30,7 @@ class Describer:
         if self.place(file.root) not in places:  # reached through a link
             places = [*places, *self._above(file.root)]
         name = os.path.basename(file.path.rpartition(".")[0] if file.path.endswith(COMPRESSED) else file.path)
+        opening: float
         if entry.side:
             owner = self._hash(file.path.split(os.sep)[-4 if entry.side == "model-calls" else -2 :])
             content, opening = self._hash(entry.side, name, file.size), 0

@@ -27,7 +27,10 @@ def test_calls_join_by_id_and_the_rest_by_turn_and_order(tmp_path, caplog):
     broken, silent = claude.broken_guard(), claude.call()
     mixed = [payload("PreToolUse", tool_use_id=id, private_key=1) for id in (broken, silent, "toolu_unknown")]
     mixed += [payload("Stop", prompt_id="p2"), payload("Stop", "other-session"), {"note": "no payload"}]
-    mixed += [{"session_id": "s1", "ts": 1, "text": "history"}, {"type": "session_meta", "payload": {"session_id": "s1"}}]
+    mixed += [
+        {"session_id": "s1", "ts": 1, "text": "history"},
+        {"type": "session_meta", "payload": {"session_id": "s1"}},
+    ]
     scan, counts = joined(tmp_path, claude, mixed=lines(mixed) + b"junk\n", SessionEnd=[{"session_id": "s1"}])
     assert counts == {"PreToolUse": (3, 2, 1, 0), "Stop": (2, 1, 0, 0), "SessionEnd": (1, 1, 0, 0)}
     assert scan["input"]["captures"] == {"read": 6, "not_joined": 2, "not_payloads": 3, "lost": 1, "unreadable": 0}

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 import scanner
 from scanner import vocabulary
 from scanner.harnesses.parser import Settings
+from scanner.pipeline import collect
 from scanner.pipeline.extract import Extractor
 from scanner.reading import records as reader
 from scanner.reading import recovery
@@ -105,6 +106,7 @@ def test_recovery_passes_over_a_line_a_bounded_number_of_times(monkeypatch, unit
 
 def test_a_line_past_the_limit_is_skipped_and_the_limit_named(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(reader, "MAX_LINE", 1 << 20)
+    monkeypatch.setattr(collect, "RANGE", 1 << 19)  # as in life, the first range holds no record at all
     long = A.replace(b"tidy", b"x" * (3 << 20))
     assert read(tmp_path, long + b"\n" + B + b"\n" + long) == (1, {"over_limit": 2})
     assert "t.jsonl:3: the line is past the limit of 1 MiB" in caplog.text
