@@ -4,7 +4,8 @@ A fact holds folded words only, and is named by a hash of itself. A row holds on
 of ids, and notes. A note is the digest of a private text; it is 0 unless a private view asked for the texts.
 """
 
-from typing import Literal, get_args
+import struct
+from typing import Any, Literal, get_args
 
 import msgspec
 
@@ -66,38 +67,49 @@ class Trace(msgspec.Struct, frozen=True, array_like=True, tag_field="fact", tag=
 
 Fact = Shape | Verdict | Trace
 
-# Table -> column -> array type code. `record` is a position in the part's records. For a duration or an exit code,
-# 0 means "not recorded" and n + 1 means n. A time is in seconds.
-COLUMNS: dict[str, dict[str, str]] = {
-    "records": {"line": "I", "head": "Q", "body": "Q", "version": "I", "time": "d", "key": "Q"},
-    "threads": {"record": "I", "session": "Q", "agent": "Q", "side": "B", "parent": "Q", "replay": "I", "cwd": "Q"},
-    "ordinals": {"record": "I", "ordinal": "I"},
-    "turns": {"record": "I", "turn": "Q", "text": "Q"},
-    "calls": {"record": "I", "id": "Q", "tool": "Q", "name": "Q", "response": "Q", "text": "Q"},
-    "results": {"record": "I", "id": "Q", "verdict": "Q", "source": "Q", "text": "Q"},
-    "items": {"record": "I", "id": "Q", "declined": "B"},
-    "usage": {
-        "record": "I",
-        "response": "Q",
-        "input": "I",
-        "output": "I",
-        "cache_read": "I",
-        "cache_write": "I",
-        "reasoning": "I",
-        "running": "B",  # `response` is a running total, which the harness repeats, and not an id
-    },
-    "traces": {"record": "I", "trace": "Q", "id": "Q", "command": "Q", "duration": "I", "exit": "I", "text": "Q"},
-}
+
+class Layout:
+    """Rows of numbers, packed one after another. Each number is aligned, so that a column can be read by stride."""
+
+    def __init__(self, name: str, /, **columns: Literal["B", "I", "Q", "d"]) -> None:
+        self.name, self.columns = name, columns
+        self._offsets: dict[str, int] = {}
+        codes = "<"
+        for column, code in columns.items():
+            codes += "x" * (-struct.calcsize(codes) % struct.calcsize(code))
+            self._offsets[column] = struct.calcsize(codes)
+            codes += code
+        row = struct.Struct(codes + "x" * (-struct.calcsize(codes) % 8))
+        self.pack, self.size = row.pack, row.size
+
+    def column(self, rows: bytes, name: str) -> "memoryview[Any]":
+        cells = memoryview(rows).cast(self.columns[name])
+        return cells[self._offsets[name] // cells.itemsize :: self.size // cells.itemsize]
 
 
-class Rank(msgspec.Struct, frozen=True, array_like=True):
-    """What decides which file holds the original of a copied record. Paths have no say."""
-
-    derived: bool = False  # by a subagent, or by a fork that says so
-    first_time: float = 0
-    last_time: float = 0
-    fingerprint: int = 0  # of the folded rows
-    session: int = 0
+# `record` is a position in the part's records. A time is in seconds. For a duration or an exit code, 0 means "not
+# recorded" and n + 1 means n. With `running`, a `response` is a running total, which the harness repeats, and no id.
+RECORDS = Layout("records", line="I", version="I", head="Q", body="Q", time="d", key="Q")
+THREADS = Layout("threads", record="I", session="Q", agent="Q", side="B", parent="Q", replay="I", cwd="Q")
+ORDINALS = Layout("ordinals", record="I", ordinal="I")
+TURNS = Layout("turns", record="I", turn="Q", text="Q")
+CALLS = Layout("calls", record="I", id="Q", tool="Q", name="Q", response="Q", text="Q")
+RESULTS = Layout("results", record="I", id="Q", verdict="Q", source="Q", text="Q")
+ITEMS = Layout("items", record="I", id="Q", declined="B")
+USAGE = Layout(
+    "usage",
+    record="I",
+    response="Q",
+    input="I",
+    output="I",
+    cache_read="I",
+    cache_write="I",
+    reasoning="I",
+    running="B",
+)
+TRACES = Layout("traces", record="I", trace="Q", id="Q", command="Q", duration="I", exit="I", text="Q")
+LAYOUTS = {layout.name: layout for layout in (RECORDS, THREADS, ORDINALS, TURNS, CALLS, RESULTS, ITEMS, USAGE, TRACES)}
+FACT_COLUMNS = ((RECORDS, "head"), (RECORDS, "body"), (CALLS, "tool"), (RESULTS, "verdict"), (TRACES, "trace"))
 
 
 class Part(msgspec.Struct, array_like=True):
@@ -106,12 +118,11 @@ class Part(msgspec.Struct, array_like=True):
     harness: str | None = None  # None: not a transcript
     records: int = 0
     lines: int = 0
-    tables: dict[str, list[bytes]] = {}  # table -> its columns, packed
+    tables: dict[str, bytes] = {}  # by the name of their layout
     facts: dict[int, bytes] = {}  # as MessagePack
     notes: dict[int, str] = {}
     damage: dict[str, int] = {}
     warnings: list[tuple[int, str]] = []  # (line, message): the first few
-    rank: Rank = Rank()
     error: str | None = None  # why the file could not be read
 
 
@@ -127,9 +138,15 @@ class Entry(msgspec.Struct):
     def harness(self) -> str | None:
         return self.parts[0].harness if self.parts else None
 
+    def column(self, layout: Layout, name: str) -> list[Any]:
+        return [cell for part in self.parts for cell in layout.column(part.tables.get(layout.name, b""), name)]
+
     @property
     def error(self) -> str | None:
-        return next((part.error for part in self.parts if part.error), None)
+        for part in self.parts:
+            if part.error:
+                return part.error
+        return None
 
 
 class Capture(msgspec.Struct, frozen=True, gc=False):

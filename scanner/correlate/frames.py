@@ -2,19 +2,22 @@
 
 import itertools
 import struct
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import get_args
 
 import msgspec
 import polars as pl
 
+from scanner.correlate.ranking import originals_first
 from scanner.grammars import EARLIEST, LATEST, NO_NUMBER, OTHER_NUMBER
-from scanner.rows import COLUMNS, OUTCOMES, Entry, Fact, Form, Part, Rank, Role, Shape, Trace, Verdict
+from scanner.rows import LAYOUTS, OUTCOMES, Entry, Fact, Form, Layout, Part, Role, Shape, Trace, Verdict
 
 ROLE = pl.Enum(get_args(Role))
 FORM = pl.Enum(get_args(Form))
 OUTCOME = pl.Enum(OUTCOMES)  # its order is that of severity
 
+_SLAB = 2 << 20
 _DTYPES = {"B": pl.UInt8, "I": pl.UInt32, "Q": pl.UInt64, "d": pl.Float64}
 _decode_fact = msgspec.msgpack.Decoder(Fact).decode
 
@@ -32,7 +35,7 @@ class Frames:
 
 def stack(entries: list[Entry]) -> Frames:
     """Takes the rows out of the entries, so that they are not held twice."""
-    entries = sorted(entries, key=_rank)
+    entries = originals_first(entries)
     parts = [part for entry in entries for part in entry.parts]
     offsets = [0, *itertools.accumulate(part.records for part in parts)]
     sizes = [sum(part.records for part in entry.parts) for entry in entries]
@@ -46,8 +49,8 @@ def stack(entries: list[Entry]) -> Frames:
     shapes = {0: Shape(), **{number: fact for number, fact in facts.items() if isinstance(fact, Shape)}}
     numbers = pl.Series(list(shapes), dtype=pl.UInt64)
 
-    tables = {name: _table(name, parts, offsets, numbers) for name in COLUMNS}
-    earlier_lines = [lines for entry in entries for lines in _lines_before(entry)]
+    tables = {name: _table(layout, parts, offsets, numbers) for name, layout in LAYOUTS.items()}
+    earlier_lines = [lines for entry in entries for lines in _lines_before(entry.parts)]
     tables["records"] = tables["records"].with_columns(
         time=_milliseconds(pl.col("time")),
         file=repeat(list(range(len(entries))), sizes),
@@ -60,18 +63,10 @@ def stack(entries: list[Entry]) -> Frames:
     return Frames([entry.path for entry in entries], starts, tables, list(shapes.values()), notes)
 
 
-def _rank(entry: Entry) -> tuple[object, ...]:
-    """Originals first: a copy begins later, or else ends later. An id decides only between files alike in all else."""
-    ranks = [part.rank for part in entry.parts if part.records] or [Rank()]
-    first, last = ranks[0], ranks[-1]
-    size = sum(part.records for part in entry.parts)
-    return first.derived, first.first_time, last.last_time, size, [rank.fingerprint for rank in ranks], first.session
-
-
 def repeat(values: list[int], counts: list[int]) -> pl.Series:
     """Each value as often as its count says."""
-    pieces = [value.to_bytes(4, "little") * count for value, count in zip(values, counts, strict=True)]
-    return _series(pieces, "I")
+    pieces = [value.to_bytes(4, "little") * count for value, count in zip(values, counts, strict=True) if count]
+    return _series(b"".join(pieces), "I")
 
 
 def at(frame: pl.DataFrame, records: pl.DataFrame, *columns: str, by: str = "record") -> pl.DataFrame:
@@ -92,26 +87,38 @@ def _spread(frame: pl.DataFrame, column: str, facts: pl.DataFrame) -> pl.DataFra
     return frame.drop(column).hstack(facts.drop("fact")[positions])
 
 
-def _table(name: str, parts: list[Part], offsets: list[int], shapes: pl.Series) -> pl.DataFrame:
-    holders = [
-        (part.tables.pop(name), offset) for part, offset in zip(parts, offsets, strict=False) if name in part.tables
+def _table(layout: Layout, parts: list[Part], offsets: list[int], shapes: pl.Series) -> pl.DataFrame:
+    pieces = [part.tables.pop(layout.name, b"") for part in parts]
+    counts = [len(piece) // layout.size for piece in pieces]
+    slabs = [
+        pl.DataFrame(
+            {name: _series(layout.column(slab, name).tobytes(), code) for name, code in layout.columns.items()}
+        )
+        for slab in _slabs(pieces)
     ]
-    counts = [len(columns[0]) // 4 for columns, _ in holders]
-    series = {}
-    for column, code in reversed(COLUMNS[name].items()):
-        values = _series([columns.pop() for columns, _ in holders], code)
-        if column in ("head", "body", "tool"):
-            values = values.replace_strict(shapes, pl.int_range(len(shapes), dtype=pl.UInt32, eager=True)).cast(
-                pl.UInt32
-            )
-        elif column == "record":
-            values += repeat([offset for _, offset in holders], counts)
-        series[column] = values.cast(pl.Boolean) if code == "B" else values
-    return pl.DataFrame({column: series[column] for column in COLUMNS[name]})
+    frame = pl.concat(slabs)
+    positions = pl.int_range(len(shapes), dtype=pl.UInt32, eager=True)
+    frame = frame.with_columns(
+        pl.col("^(head|body|tool)$").replace_strict(shapes, positions).cast(pl.UInt32),
+        pl.col("^record$") + repeat(offsets[:-1], counts),
+        pl.col(pl.UInt8).cast(pl.Boolean),
+    )
+    return frame.rechunk()
 
 
-def _series(pieces: list[bytes], code: str) -> pl.Series:
-    data = b"".join(pieces)
+def _slabs(pieces: list[bytes]) -> Iterator[bytes]:
+    """The pieces, joined a few at a time and then let go of. There is always at least one slab."""
+    start = size = 0
+    for end, piece in enumerate(pieces, 1):
+        size += len(piece)
+        if size >= _SLAB:
+            yield b"".join(pieces[start:end])
+            pieces[start:end] = [b""] * (end - start)
+            start, size = end, 0
+    yield b"".join(pieces[start:])
+
+
+def _series(data: bytes, code: str) -> pl.Series:
     count = len(data) // struct.calcsize(f"<{code}")
     if not count:
         return pl.Series(dtype=_DTYPES[code])
@@ -124,5 +131,5 @@ def _milliseconds(seconds: pl.Expr) -> pl.Expr:
     return pl.when(plausible).then(time).otherwise(OTHER_NUMBER)
 
 
-def _lines_before(entry: Entry) -> list[int]:
-    return [0, *itertools.accumulate(part.lines for part in entry.parts[:-1])]
+def _lines_before(parts: list[Part]) -> list[int]:
+    return [0, *itertools.accumulate(part.lines for part in parts[:-1])] if len(parts) > 1 else [0]

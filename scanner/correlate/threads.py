@@ -47,9 +47,9 @@ def threads_of(frames: Frames, headers: bool) -> pl.DataFrame:
         agent = 0
         for index, thread in enumerate((_own(threads) if headers else threads) or [Thread(start)]):
             agent = thread.agent or agent  # old sidechains name their agent only at their root
-            own = thread._replace(session=_root(thread.session, sessions), agent=agent if thread.side else 0)
-            conversation = conversations.setdefault((start, own.session, own.agent), len(conversations))
-            rows.append((*own, own.record if index else start, conversation))
+            owner = (_root(thread.session, sessions) if sessions else thread.session, agent if thread.side else 0)
+            conversation = conversations.setdefault((start, *owner), len(conversations))
+            rows.append((thread.record, *owner, *thread[3:], thread.record if index else start, conversation))
     return pl.DataFrame(rows, _SCHEMA, orient="row")
 
 

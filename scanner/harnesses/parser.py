@@ -1,22 +1,21 @@
 """What the two harnesses' parsers share: the rows being gathered, and the ways a value may enter one."""
 
 import functools
-import math
-import struct
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Raw
-from xxhash import xxh3_64, xxh3_64_intdigest
+from xxhash import xxh3_64_intdigest
 
 from scanner.grammars import NO_NUMBER, OTHER_NUMBER
 from scanner.harnesses import wording
 from scanner.harnesses.shapes import Facts
 from scanner.reading.decoding import MISMATCH, Record, load
-from scanner.rows import COLUMNS, Part, Rank, Trace, Verdict
+from scanner.rows import FACT_COLUMNS, LAYOUTS, RECORDS, TRACES, Part, Trace, Verdict
 from scanner.vocabulary import Vocabulary
 
 MAX_COUNT = 2**32 - 2
@@ -26,8 +25,6 @@ Word = str | None | msgspec.UnsetType
 MAX_NOTE = 2000
 NOTHING = Raw(b"null")
 
-_FACT_COLUMNS = {"head", "body", "tool", "verdict", "trace"}
-_PLAIN_COLUMNS = {"record", "version", "time", "input", "output", "cache_read", "cache_write", "reasoning", "duration"}
 _QUOTE = ord('"')
 _decode_time: Callable[[Raw], datetime] = msgspec.json.Decoder(Annotated[datetime, msgspec.Meta(tz=True)]).decode
 
@@ -109,41 +106,31 @@ class Parser(ABC):
 
     def begin(self) -> None:
         """Start on a new part."""
-        # A table is one flat list, row after row: that is the cheapest to append to and to pack.
-        self.rows: dict[str, list[float]] = {table: [] for table in COLUMNS}
+        self.rows: defaultdict[str, bytearray] = defaultdict(bytearray)
         self.index = 0  # of the record being read
         self.notes: dict[int, str] = {}
         if self._names:  # each part needs its own notes of the tools' names
             self.tool.cache_clear()
 
     def finish(self) -> Part:
-        part = Part(self.harness, self.index, notes=self.notes)
-        fingerprint = xxh3_64()
-        for table, rows in self.rows.items():
-            columns = COLUMNS[table] if rows else {}
-            for position, (name, code) in enumerate(columns.items()):
-                column: list[Any] = rows[position :: len(columns)]
-                packed = struct.pack(f"<{len(column)}{code}", *column)
-                part.tables.setdefault(table, []).append(packed)
-                if name in _FACT_COLUMNS:
-                    part.facts.update((fact, self.facts.packed[fact]) for fact in set(column) if fact)
-                if name in _FACT_COLUMNS or name in _PLAIN_COLUMNS:
-                    fingerprint.update(packed)
-        times = self._column("records", "time")
-        first, last = (
-            next((time for time in order if time > OTHER_NUMBER), math.inf) for order in (times, times[::-1])
-        )
-        session, side, parent = (next(iter(self._column("threads", name)), 0) for name in ("session", "side", "parent"))
-        part.rank = Rank(bool(side or parent), first, last, fingerprint.intdigest(), int(session))
+        tables = {name: bytes(rows) for name, rows in self.rows.items()}
+        used: set[int] = set()
+        for layout, column in FACT_COLUMNS:
+            if layout.name in tables:
+                used.update(layout.column(tables[layout.name], column).tolist())
+        facts = {fact: self.facts.packed[fact] for fact in used if fact}
+        part = Part(self.harness, self.index, tables=tables, facts=facts, notes=self.notes)
         self.begin()
         return part
 
     def drop_unfinished(self) -> None:
         """Forget the rows of a record whose reading failed half-way."""
-        for table, rows in self.rows.items():
-            width = len(COLUMNS[table])
-            while table != "records" and rows and rows[-width] == self.index:
-                del rows[-width:]
+        for name, rows in self.rows.items():
+            layout = LAYOUTS[name]
+            while (
+                rows and layout is not RECORDS and layout.column(bytes(rows[-layout.size :]), "record")[0] == self.index
+            ):
+                del rows[-layout.size :]
 
     def id_of(self, raw: Raw | None) -> int:
         """The digest of an id that is still JSON text."""
@@ -185,14 +172,11 @@ class Parser(ABC):
         """Add hook evidence to the record being read."""
         fact = self.facts.number(trace)
         numbers = (self.identify(id), self.note(command), shifted(duration), shifted(exit), self.note(text))
-        self.rows["traces"].extend((self.index, fact, *numbers))
+        self.rows["traces"] += TRACES.pack(self.index, fact, *numbers)
 
     def _tool(self, name: Word) -> tuple[int, int]:
         """A tool's folded name, and the digest of its real one."""
         return self.facts.number(self.facts.shape([("tool", name)])), self.identify(name)
-
-    def _column(self, table: str, name: str) -> list[float]:
-        return self.rows[table][list(COLUMNS[table]).index(name) :: len(COLUMNS[table])]
 
 
 def text_of(raw: Raw) -> list[str]:

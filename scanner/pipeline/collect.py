@@ -103,8 +103,8 @@ class _OffLimits:
         return self._is_under(file.path, file.root)
 
     def _is_under(self, path: str, root: str) -> bool:
-        folder, name = os.path.split(path)
-        if path == root or folder == path:
+        folder, _, name = path.rpartition(os.sep)
+        if path == root or not folder:
             return False
         if name in self._names and (name.endswith(".json") or self._is_listed(folder, name)):
             return True

@@ -80,12 +80,11 @@ class Source:
 def open_source(path: str) -> Iterator[Source]:
     # O_NONBLOCK: a file that became a FIFO since it was listed must not hang the scan.
     flags = getattr(os, "O_NONBLOCK", 0)
-    with open(path, "rb", _BUFFER, opener=lambda name, mode: os.open(name, mode | flags)) as file:
+    with io.FileIO(path, opener=lambda name, mode: os.open(name, mode | flags)) as file:
         status = os.fstat(file.fileno())
         if not stat.S_ISREG(status.st_mode):
             raise OSError(0, "Not a regular file")
-        assert isinstance(file, io.BufferedReader)
-        yield Source(file, status.st_size)
+        yield Source(io.BufferedReader(file, min(_BUFFER, status.st_size + 4096)), status.st_size)
 
 
 def _transcode(stream: io.BufferedReader, encoding: str) -> Iterator[bytes]:

@@ -2,12 +2,11 @@
 
 import functools
 import os
-from array import array
 
 from scanner.harnesses.parser import digester
 from scanner.harnesses.registry import REGISTRY
 from scanner.reading.find import COMPRESSED, File
-from scanner.rows import COLUMNS, Entry, Part
+from scanner.rows import RECORDS, THREADS, Entry
 from scanner.store.database import Stored
 from scanner.version import __version__
 from scanner.vocabulary import REVISION, Vocabulary
@@ -36,17 +35,14 @@ class Describer:
             content, opening = self._hash(entry.side, name, file.size), 0
         else:
             # A fork may begin with its parent's id, so the file's owner is the last session to have written.
-            threads = [
-                row
-                for part in entry.parts
-                for row in zip(*_columns(part, "threads", "side", "session", "agent"), strict=True)
-            ]
+            threads = list(zip(*(entry.column(THREADS, name) for name in ("side", "session", "agent")), strict=True))
             if entry.harness and not REGISTRY[entry.harness].record_ids:  # later headers are replays
                 threads = threads[:1]
             own = [row for row in threads if not row[0]] or threads
             owner = self._hash(entry.harness, own[-1] if own else name)
-            content = self._hash(own[-1:], [(part.rank, part.records) for part in entry.parts])
-            opening = entry.parts[0].rank.first_time if entry.parts else 0
+            times = entry.column(RECORDS, "time")
+            content = self._hash(own[-1:], len(times), sum(times), sum(entry.column(RECORDS, "head")))
+            opening = next(filter(None, times), 0)
         counts = bool(entry.side or entry.harness)
         return Stored(
             places, self.stamp(file), self.reader, content, owner, self._hash(opening), file.size, entry.side, counts
@@ -58,8 +54,3 @@ class Describer:
 
     def _hash(self, *values: object) -> int:
         return self._digest(ascii(values).encode())
-
-
-def _columns(part: Part, table: str, *names: str) -> list["array[int]"]:
-    packed = dict(zip(COLUMNS[table], part.tables.get(table, ()), strict=False))
-    return [array(COLUMNS[table][name], packed.get(name, b"")) for name in names]

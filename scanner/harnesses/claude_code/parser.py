@@ -13,7 +13,7 @@ from scanner.harnesses.claude_code.messages import OBJECT, REPLY, STRING, USER_M
 from scanner.harnesses.parser import NOTHING, Parser, Settings, text_of, time_of
 from scanner.harnesses.shapes import Outline, Outliner
 from scanner.reading.decoding import Record, load
-from scanner.rows import Role
+from scanner.rows import CALLS, RECORDS, RESULTS, THREADS, TURNS, USAGE, Role
 
 _FINAL = ("end_turn", "stop_sequence", "refusal")
 # Records that carry no session id, and the key that each always has.
@@ -53,7 +53,8 @@ class ClaudeCodeParser(Parser):
 
     def begin(self) -> None:
         super().begin()
-        self._thread: tuple[object, ...] = ()
+        self._thread: tuple[object, ...] = ()  # as the last record spelled it
+        self._owner: tuple[int, ...] = ()  # as the last row has it
         self._task_calls: set[int] = set()  # any other tool's output could merely quote a task hook's message
 
     def recognises(self, record: Record) -> bool:
@@ -74,7 +75,7 @@ class ClaudeCodeParser(Parser):
         key = self.id_of(get("uuid"))
         if key and (thread := (get("sessionId"), get("agentId"), head.side)) != self._thread:
             self._enter(record, *thread)
-        self.rows["records"].extend((line, head.shape, body, head.version, time_of(get("timestamp")), key))
+        self.rows["records"] += RECORDS.pack(line, head.version, head.shape, body, time_of(get("timestamp")), key)
         self.index += 1
 
     def _plan_head(self, head: Outline) -> _Head:
@@ -103,9 +104,10 @@ class ClaudeCodeParser(Parser):
         if side and not name and record.get("parentUuid") == NOTHING:
             name = self.id_of(record["uuid"])  # before subagents had ids, a sidechain's root stood for one
         cwd = self.note(load(record.get("cwd", NOTHING))) if self.settings.names else 0
-        row = [self.id_of(session), name, side or bool(name), 0, 0, cwd]
-        if self.rows["threads"][-len(row) :] != row:
-            self.rows["threads"] += (self.index, *row)
+        owner = (self.id_of(session), name, side or bool(name), 0, 0, cwd)
+        if owner != self._owner:
+            self._owner = owner
+            self.rows["threads"] += THREADS.pack(self.index, *owner)
 
     def _assistant(self, record: Record, _: dict[str, Any]) -> int:
         message = REPLY.decode(record.get("message", NOTHING))
@@ -118,22 +120,20 @@ class ClaudeCodeParser(Parser):
                 if block.type == "tool_use":
                     call, (tool, name) = self.id_of(block.id), self.tool(block.name)
                     text = self.quote(block.input) if self.settings.text else 0
-                    self.rows["calls"].extend((self.index, call, tool, name, response, text))
+                    self.rows["calls"] += CALLS.pack(self.index, call, tool, name, response, text)
                     if block.name in hooks.TASK_TOOLS:
                         self._task_calls.add(call)
         if usage := message.usage:
             details = usage.output_tokens_details
-            self.rows["usage"].extend(
-                (
-                    self.index,
-                    response,
-                    usage.input_tokens,
-                    usage.output_tokens,
-                    usage.cache_read_input_tokens,
-                    usage.cache_creation_input_tokens,
-                    details.thinking_tokens if details else 0,
-                    False,
-                )
+            self.rows["usage"] += USAGE.pack(
+                self.index,
+                response,
+                usage.input_tokens,
+                usage.output_tokens,
+                usage.cache_read_input_tokens,
+                usage.cache_creation_input_tokens,
+                details.thinking_tokens if details else 0,
+                False,
             )
         return self._reply_shape(*outline)
 
@@ -169,7 +169,7 @@ class ClaudeCodeParser(Parser):
             return ""
         if known.get("isMeta") is True or known.get("isCompactSummary") is True:
             return ""
-        self.rows["turns"].extend((self.index, self.id_of(record.get("promptId")), self.quote(text)))
+        self.rows["turns"] += TURNS.pack(self.index, self.id_of(record.get("promptId")), self.quote(text))
         return "prompt"
 
     def _result(self, block: UserBlock, known: dict[str, Any]) -> None:
@@ -190,7 +190,7 @@ class ClaudeCodeParser(Parser):
             reason = self.note(text)
         elif self.settings.text:
             reason = self.quote("\n".join(text_of(block.content)))
-        self.rows["results"].extend((self.index, call, verdict, source, reason))
+        self.rows["results"] += RESULTS.pack(self.index, call, verdict, source, reason)
 
     def _attachment(self, record: Record, _: dict[str, Any]) -> int:
         raw = record.get("attachment", NOTHING)

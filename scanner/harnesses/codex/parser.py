@@ -27,7 +27,7 @@ from scanner.harnesses.codex.payloads import (
 from scanner.harnesses.parser import MAX_COUNT, NOTHING, Parser, Settings, text_of, time_of
 from scanner.harnesses.shapes import Outline, Outliner
 from scanner.reading.decoding import Record, load
-from scanner.rows import Role, Trace
+from scanner.rows import CALLS, ITEMS, ORDINALS, RECORDS, RESULTS, THREADS, TURNS, USAGE, Role, Trace
 
 _WITH_SUBTYPE = ("response_item", "event_msg")
 _CALLS = {"function_call", "custom_tool_call", "local_shell_call"}
@@ -104,8 +104,10 @@ class CodexParser(Parser):
         if head.has_subtype and ("type" not in payload or body is _NO_BODY):
             shape = self._extended(body, "", None, ("subtype", UNSET))
         if "ordinal" in record:
-            self.rows["ordinals"].extend((self.index, COUNT.decode(record["ordinal"])))
-        self.rows["records"].extend((line, head.shape, shape, self._version, time_of(record.get("timestamp")), key))
+            self.rows["ordinals"] += ORDINALS.pack(self.index, COUNT.decode(record["ordinal"]))
+        self.rows["records"] += RECORDS.pack(
+            line, self._version, head.shape, shape, time_of(record.get("timestamp")), key
+        )
         self._version = NO_NUMBER
         self.index += 1
 
@@ -152,14 +154,14 @@ class CodexParser(Parser):
         start = load(payload.get("subagent_history_start_ordinal", NOTHING))
         replay = start if type(start) is int and 0 < start <= MAX_COUNT else 0
         cwd = self.note(_string(payload, "cwd"))
-        self.rows["threads"].extend((self.index, session, thread if side else 0, side, parent, replay, cwd))
+        self.rows["threads"] += THREADS.pack(self.index, session, thread if side else 0, side, parent, replay, cwd)
         if "cli_version" in payload:
             self._version = version_number(load(payload["cli_version"]))
         return body.shape or self._extended(body, "session", None), thread
 
     def _turn(self, payload: Record, body: _Kind) -> tuple[int, int]:
         turn, key = self._id_and_key(payload.get("turn_id"))
-        self.rows["turns"].extend((self.index, turn, 0))
+        self.rows["turns"] += TURNS.pack(self.index, turn, 0)
         return body.shape, key
 
     def _settings(self, payload: Record, body: _Kind) -> tuple[int, int]:
@@ -176,7 +178,7 @@ class CodexParser(Parser):
         return body.shape, 0
 
     def _usage(self, response: int, tokens: Tokens, running: bool) -> None:
-        self.rows["usage"].extend((self.index, response, *astuple(tokens), running))
+        self.rows["usage"] += USAGE.pack(self.index, response, *astuple(tokens), running)
 
     def _call(self, payload: Record, body: _Kind) -> tuple[int, int]:
         call, key = self._id_and_key(payload.get("call_id") or payload.get("id"))
@@ -187,7 +189,7 @@ class CodexParser(Parser):
         if self.settings.text:
             given = payload.get("arguments") or payload.get("input") or payload.get("action", NOTHING)
             text = self.quote("".join(text_of(given)) or given)
-        self.rows["calls"].extend((self.index, call, *self.tool(name or UNSET), 0, text))
+        self.rows["calls"] += CALLS.pack(self.index, call, *self.tool(name or UNSET), 0, text)
         return body.shape, key
 
     def _output(self, payload: Record, body: _Kind) -> tuple[int, int]:
@@ -198,19 +200,19 @@ class CodexParser(Parser):
             source = self.note(rule)
             text = self.note(reason.removesuffix('\\")" }')) or self.quote("\n".join(text_of(output)))
         fact = self.ok if verdict is outputs.OK else self.facts.number(verdict)
-        self.rows["results"].extend((self.index, call, fact, source, text))
+        self.rows["results"] += RESULTS.pack(self.index, call, fact, source, text)
         return body.shape, key
 
     def _tool_end(self, payload: Record, body: _Kind) -> tuple[int, int]:
         call, key = self._id_and_key(payload.get("call_id"))
-        self.rows["items"].extend((self.index, call, body.declined))
+        self.rows["items"] += ITEMS.pack(self.index, call, body.declined)
         return body.shape, key
 
     def _completed(self, payload: Record, body: _Kind) -> tuple[int, int]:
         item = OBJECT.decode(payload.get("item", NOTHING))
         kind = self._inner_item(item)
         if kind.is_tool:
-            self.rows["items"].extend((self.index, self.id_of(item.get("id")), kind.declined))
+            self.rows["items"] += ITEMS.pack(self.index, self.id_of(item.get("id")), kind.declined)
         return self._extended(body, "item" if kind.is_tool else "", kind), 0
 
     def _message(self, payload: Record, body: _Kind) -> tuple[int, int]:
@@ -238,7 +240,7 @@ class CodexParser(Parser):
                 self.trace(trace, command=_unescaped(match.slots["command"]), text=reason)
         if matches or (kinds and not typed and "unknown" not in kinds):
             return False
-        self.rows["turns"].extend((self.index, 0, self.quote("\n".join(texts))))
+        self.rows["turns"] += TURNS.pack(self.index, 0, self.quote("\n".join(texts)))
         return True
 
 
