@@ -1,5 +1,7 @@
 """Stack the rows of all files into data frames, in an order that depends on their content alone."""
 
+import contextlib
+import ctypes
 import itertools
 import struct
 from collections.abc import Iterator
@@ -11,13 +13,14 @@ import polars as pl
 
 from scanner.correlate.ranking import originals_first
 from scanner.grammars import EARLIEST, LATEST, NO_NUMBER, OTHER_NUMBER
-from scanner.rows import LAYOUTS, OUTCOMES, Entry, Fact, Form, Layout, Part, Role, Shape, Trace, Verdict
+from scanner.rows import LAYOUTS, OUTCOMES, RECORDS, Entry, Fact, Form, Layout, Part, Role, Shape, Trace, Verdict
 
 ROLE = pl.Enum(get_args(Role))
 FORM = pl.Enum(get_args(Form))
 OUTCOME = pl.Enum(OUTCOMES)  # its order is that of severity
 
-_SLAB = 2 << 20
+_SLAB = 4 << 20
+_WORTH_TRIMMING = 16 << 20
 _DTYPES = {"B": pl.UInt8, "I": pl.UInt32, "Q": pl.UInt64, "d": pl.Float64}
 _decode_fact = msgspec.msgpack.Decoder(Fact).decode
 
@@ -52,7 +55,6 @@ def stack(entries: list[Entry]) -> Frames:
     tables = {name: _table(layout, parts, offsets, numbers) for name, layout in LAYOUTS.items()}
     earlier_lines = [lines for entry in entries for lines in _lines_before(entry.parts)]
     tables["records"] = tables["records"].with_columns(
-        time=_milliseconds(pl.col("time")),
         file=repeat(list(range(len(entries))), sizes),
         line=pl.col("line") + repeat(earlier_lines, [part.records for part in parts]),
     )
@@ -90,20 +92,29 @@ def _spread(frame: pl.DataFrame, column: str, facts: pl.DataFrame) -> pl.DataFra
 def _table(layout: Layout, parts: list[Part], offsets: list[int], shapes: pl.Series) -> pl.DataFrame:
     pieces = [part.tables.pop(layout.name, b"") for part in parts]
     counts = [len(piece) // layout.size for piece in pieces]
-    slabs = [
-        pl.DataFrame(
-            {name: _series(layout.column(slab, name).tobytes(), code) for name, code in layout.columns.items()}
-        )
-        for slab in _slabs(pieces)
-    ]
-    frame = pl.concat(slabs)
-    positions = pl.int_range(len(shapes), dtype=pl.UInt32, eager=True)
-    frame = frame.with_columns(
-        pl.col("^(head|body|tool)$").replace_strict(shapes, positions).cast(pl.UInt32),
-        pl.col("^record$") + repeat(offsets[:-1], counts),
-        pl.col(pl.UInt8).cast(pl.Boolean),
-    )
-    return frame.rechunk()
+    slabs: dict[str, list[pl.Series]] = {name: [] for name in layout.columns}
+    for slab in _slabs(pieces):
+        for name, code in layout.columns.items():
+            slabs[name].append(_narrowed(name, _series(layout.column(slab, name).tobytes(), code), shapes))
+    if sum(counts) * layout.size > _WORTH_TRIMMING:
+        _trim_heap()
+    frame = pl.DataFrame({name: pl.concat(slabs.pop(name)).rechunk() for name in layout.columns})
+    return frame if layout is RECORDS else frame.with_columns(pl.col("record") + repeat(offsets[:-1], counts))
+
+
+def _narrowed(name: str, values: pl.Series, shapes: pl.Series) -> pl.Series:
+    if name in ("head", "body", "tool"):
+        positions = pl.int_range(len(shapes), dtype=pl.UInt32, eager=True)
+        return values.replace_strict(shapes, positions).cast(pl.UInt32)
+    if name == "time":
+        return values.to_frame("seconds").select(_milliseconds(pl.col("seconds"))).to_series()
+    return values.cast(pl.Boolean) if values.dtype == pl.UInt8 else values
+
+
+def _trim_heap() -> None:
+    """glibc keeps the memory of the freed rows for this process, and polars, with its own allocator, cannot use it."""
+    with contextlib.suppress(AttributeError, OSError, TypeError):  # any other C library
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _slabs(pieces: list[bytes]) -> Iterator[bytes]:

@@ -57,12 +57,14 @@ def collect(
         left -= item[0]
 
     done = 0
+    facts: dict[int, bytes] = {}  # most parts have the same ones, which are then held once
     # Closing ends the workers at once, should anything interrupt this loop.
     with contextlib.closing(_read([[item[1] for item in batch] for batch in batches], settings, jobs)) as finished:
         for index, parts in finished:
             if not done:
                 started()
             for (cost, _, entry, position), part in zip(batches[index], parts, strict=True):
+                part.facts = {number: facts.setdefault(number, fact) for number, fact in part.facts.items()}
                 entry.parts[position] = part
                 done += cost
             if progress:
