@@ -11,9 +11,7 @@ AUDITABLE_FROM = version_number("2.1.101")
 
 # Beside `projects/`: secrets, and folders that hold copies of other files, which may be somebody else's transcripts.
 MARKER = "projects"
-NEVER_OPENED = frozenset(
-    {".credentials.json", ".claude.json", "file-history", "plugins", "skills", "paste-cache", "local", "backups"}
-)
+NEVER_OPENED = frozenset({".credentials.json", ".claude.json", "file-history", "plugins", "skills", "paste-cache"})
 _NAMED: dict[str, SideKind] = {
     "calls.jsonl.record": "model-calls",
     "auto-mode-classifier-error.txt": "classifier-error",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 # Beside `sessions/`: secrets, and folders that hold copies of other files, which may be somebody else's rollouts.
 MARKER = "sessions"
-NEVER_OPENED = frozenset({"auth.json", ".credentials.json", "worktrees", "plugins", "skills", ".tmp", "tmp"})
+NEVER_OPENED = frozenset({"auth.json", ".credentials.json", "worktrees", "plugins", "skills", ".tmp"})
 
 
 def default_roots() -> list[Path]:
