@@ -25,7 +25,7 @@ Word = str | None | msgspec.UnsetType
 MAX_NOTE = 2000
 NOTHING = Raw(b"null")
 
-_QUOTE = ord('"')
+_decode_id: Callable[[Raw], str | None] = msgspec.json.Decoder(str | None).decode
 _decode_time: Callable[[Raw], datetime] = msgspec.json.Decoder(Annotated[datetime, msgspec.Meta(tz=True)]).decode
 
 
@@ -117,7 +117,7 @@ class Parser(ABC):
         used: set[int] = set()
         for layout, column in FACT_COLUMNS:
             if layout.name in tables:
-                used.update(layout.column(tables[layout.name], column).tolist())
+                used.update(layout.column(tables[layout.name], column))
         facts = {fact: self.facts.packed[fact] for fact in used if fact}
         part = Part(self.harness, self.index, tables=tables, facts=facts, notes=self.notes)
         self.begin()
@@ -136,16 +136,17 @@ class Parser(ABC):
         """The digest of an id that is still JSON text."""
         if raw is None:
             return 0
-        text = memoryview(raw)
-        if text[0] != _QUOTE or text[1] == _QUOTE:  # no string, or an empty one
-            return 0
-        return self.identify(load(raw)) if self._names else self.digest(text)
+        try:
+            name = _decode_id(raw)
+        except ValueError:
+            return self.identify(load(raw))
+        return self.digest(name.encode()) if name and not self._names and name != MISMATCH else self.identify(name)
 
     def identify(self, name: object) -> int:
         """The digest of an id, or 0 if there is none. Private views can turn it back into the id."""
         if not name or not isinstance(name, str) or name == MISMATCH:
             return 0
-        digest = self.digest(f'"{name}"'.encode(errors="replace"))  # quoted, to equal the digest of a raw value
+        digest = self.digest(name.encode("utf-8", "replace"))
         if self._names:
             self.notes[digest] = name[:MAX_NOTE].encode(errors="replace").decode()
         return digest

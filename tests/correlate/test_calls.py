@@ -1,7 +1,7 @@
 import pytest
 
 import scanner
-from tests.records import REJECTED, Claude, write
+from tests.records import REJECTED, Claude, lines, write
 
 
 def test_results_join_by_id_in_any_order_and_across_files(tmp_path):
@@ -91,3 +91,12 @@ def test_a_period_holds_both_its_ends_and_makes_no_orphan(tmp_path):
 def test_a_bad_period_names_its_flag(tmp_path, period):
     with pytest.raises(scanner.ScanError, match=f"--{next(iter(period))}"):
         scanner.scan(tmp_path, **period)
+
+
+def test_an_id_is_the_same_however_its_json_is_escaped(tmp_path):
+    claude = Claude()
+    claude.result(claude.call(id="toolu_a/b"))
+    call, result = lines(claude).splitlines(keepends=True)
+    write(tmp_path / "s.jsonl", call + result.replace(b"a/b", rb"a\/b"))
+    tools = scanner.scan(tmp_path)["harnesses"]["claude-code"]["tools"]
+    assert (tools["calls"], tools["results"], tools.get("results_without_call", 0)) == (1, 1, 0)

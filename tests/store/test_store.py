@@ -214,3 +214,14 @@ def test_a_store_of_the_first_format_still_opens_whole(store):
         {"blocked": 1, "silent": 1},
     )
     assert (codex["records"], codex["denials"]["by_cause"], codex["tokens"]["input"]) == (13, {"hook": 1}, 100)
+
+
+def test_a_fork_is_still_known_as_a_copy_of_what_the_first_format_stored(store, tmp_path):
+    """It would count twice if a release hashed ids in another way."""
+    store.mkdir()
+    shutil.copy(Path(__file__).parent / "format-1.sqlite", store / FILE_NAME)
+    write(tmp_path / "forks/s2.jsonl", busy_session().fork("s2"))
+    write(tmp_path / "forks/t2.jsonl", busy_rollout().fork("t2"))
+    scan = scanner.scan(["/sessionscan-format-1", tmp_path / "forks"], store=store)
+    assert scan["input"]["files"]["deleted"] == 2
+    assert [harness["tools"]["calls"] for harness in scan["harnesses"].values()] == [4, 2]

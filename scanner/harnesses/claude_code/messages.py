@@ -20,13 +20,13 @@ class Usage(Struct, gc=False):
 
 class ReplyBlock(Struct, gc=False):
     type: Word = UNSET
-    id: Raw = NOTHING
+    id: str | None = None
     name: Word = UNSET
     input: Raw = NOTHING
 
 
 class Reply(Struct, gc=False):
-    id: Raw = NOTHING
+    id: str | None = None
     model: Word = UNSET
     stop_reason: Word = UNSET
     content: str | list[ReplyBlock] = ""
@@ -36,7 +36,7 @@ class Reply(Struct, gc=False):
 class UserBlock(Struct, gc=False):
     type: Word = UNSET
     text: str = ""
-    tool_use_id: Raw = NOTHING
+    tool_use_id: str | None = None
     is_error: bool = False
     content: Raw = NOTHING
 

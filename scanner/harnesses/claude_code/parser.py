@@ -111,14 +111,14 @@ class ClaudeCodeParser(Parser):
 
     def _assistant(self, record: Record, _: dict[str, Any]) -> int:
         message = REPLY.decode(record.get("message", NOTHING))
-        response = self.id_of(message.id)
+        response = self.identify(message.id)
         error = STRING.decode(record["error"]) if "error" in record else None
         outline: tuple[object, ...] = (error, message.model, message.stop_reason)
         if not isinstance(message.content, str):
             for block in message.content:
                 outline += (block.type,)
                 if block.type == "tool_use":
-                    call, (tool, name) = self.id_of(block.id), self.tool(block.name)
+                    call, (tool, name) = self.identify(block.id), self.tool(block.name)
                     text = self.quote(block.input) if self.settings.text else 0
                     self.rows["calls"] += CALLS.pack(self.index, call, tool, name, response, text)
                     if block.name in hooks.TASK_TOOLS:
@@ -173,7 +173,7 @@ class ClaudeCodeParser(Parser):
         return "prompt"
 
     def _result(self, block: UserBlock, known: dict[str, Any]) -> None:
-        call, verdict, source, reason = self.id_of(block.tool_use_id), self.ok, 0, 0
+        call, verdict, source, reason = self.identify(block.tool_use_id), self.ok, 0, 0
         if call in self._task_calls:
             hooks.read_task_result(self, "".join(text_of(block.content)))
         if block.is_error:
