@@ -21,9 +21,11 @@ lint: $(VENV_READY)
 docs: $(VENV_READY)
 	$(BIN)/python -m tools.reference
 
+# The scanner is timed with its bytecode in place, as after an install.
 # For example: make bench TREE=~/.claude/projects, or make bench OPTIONS='--copies 4 --runs 7'
 bench: $(VENV_READY)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check duckdb
+	$(BIN)/python -m compileall -q scanner
 	$(BIN)/python -m benchmarks $(if $(TREE),--tree $(TREE)) $(OPTIONS)
 
 TARGET ?= reader

@@ -5,6 +5,7 @@ of ids, and notes. A note is the digest of a private text; it is 0 unless a priv
 """
 
 import struct
+from array import array
 from typing import Any, Literal, get_args
 
 import msgspec
@@ -82,8 +83,8 @@ class Layout:
         row = struct.Struct(codes + "x" * (-struct.calcsize(codes) % 8))
         self.pack, self.size = row.pack, row.size
 
-    def column(self, rows: bytes, name: str) -> "memoryview[Any]":
-        cells = memoryview(rows).cast(self.columns[name])
+    def column(self, rows: bytes, name: str) -> "array[Any]":
+        cells = array(self.columns[name], rows)
         return cells[self._offsets[name] // cells.itemsize :: self.size // cells.itemsize]
 
 
@@ -138,8 +139,8 @@ class Entry(msgspec.Struct):
     def harness(self) -> str | None:
         return self.parts[0].harness if self.parts else None
 
-    def column(self, layout: Layout, name: str) -> list[Any]:
-        return [cell for part in self.parts for cell in layout.column(part.tables.get(layout.name, b""), name)]
+    def column(self, layout: Layout, name: str) -> "array[Any]":
+        return layout.column(b"".join([part.tables.get(layout.name, b"") for part in self.parts]), name)
 
     @property
     def error(self) -> str | None:

@@ -58,7 +58,7 @@ def analyse(
 
         def read(files: list[File], settings: Settings) -> list[Entry]:
             # polars takes as long to import as 100 MB take to read, so it is imported while the workers read.
-            started = functools.partial(threads.submit, importlib.import_module, "scanner.correlate.tables")
+            started = functools.partial(threads.submit, importlib.import_module, "scanner.public.build")
             return collect(files, settings, request.jobs, progress, started)
 
         if request.store is None:
