@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+from collections import deque
 
 # Strings are matched so that nothing inside them is taken for a number. One that the block cuts runs to its end.
 _TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+("|\\?\Z)|-?Infinity|NaN|-?[0-9][0-9.eE+-]*+', re.DOTALL)
@@ -48,12 +49,9 @@ class Feed:
 
 
 def _last_boundary(text: bytes) -> int:
-    """The start of the last string: whatever stands before it is whole."""
-    start = 0
-    for token in _TOKEN.finditer(text):
-        if token[1] is not None:
-            start = token.start()
-    return start
+    """The start of the last string or number: whatever stands before it is whole."""
+    last = deque(_TOKEN.finditer(text), maxlen=1)
+    return last[0].start() if last else 0
 
 
 def _mend(token: re.Match[bytes]) -> bytes:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from scanner.reading.decoding import Record, encode, strict_record
 from scanner.reading.recovery import Salvage
-from scanner.reading.streams import Source
+from scanner.reading.streams import ExpansionError, Source
 
 MAX_LINE = 256 << 20
 SURE_DEPTH = 500  # past this, the decoder may run out of stack
@@ -112,10 +112,13 @@ class RecordReader:
         try:
             for item in ijson.items(feed, prefix, multiple_values=True, buf_size=feed.block):
                 feed.reset()
+                self._source.count_lines()
                 if isinstance(item, dict):
                     yield 1, strict_record(encode(item))
                 else:
                     self._count("lost", 1, "an element of the array is not a record")
+        except ExpansionError:
+            pass
         except TooLargeError:
             self._count("over_limit", 1, f"a record is past the limit of {MAX_LINE >> 20} MiB; the rest is skipped")
         except RecursionError:
@@ -128,12 +131,14 @@ class RecordReader:
         if not line.strip().removeprefix(b"\xef\xbb\xbf"):
             return
         terminated = line.endswith(b"\n")
-        salvage = Salvage(line, self._is_record, terminated)
+        salvage = Salvage(line, self._is_record, terminated, self._source.count_lines)
         try:
             for record in salvage:
                 yield number, record
         except RecursionError:
             self.too_deep(number)
+            return
+        except ExpansionError:
             return
         if salvage.count:
             if not salvage.intact:

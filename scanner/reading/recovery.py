@@ -20,9 +20,17 @@ class Salvage:
 
     An object in a fragment may be a record that was appended to it, or a value of the fragment's own. Where the
     syntax cannot tell, `is_record` decides. A last line that is still being written had nothing appended to it.
+    `step` is called for each piece of the line, and may end the work by raising.
     """
 
-    def __init__(self, line: bytes, is_record: Callable[[Record], bool], terminated: bool) -> None:
+    def __init__(
+        self,
+        line: bytes,
+        is_record: Callable[[Record], bool],
+        terminated: bool,
+        step: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._step = step
         self._text = line.decode("utf-8", "replace")
         self._is_record = is_record
         self._terminated = terminated
@@ -36,6 +44,7 @@ class Salvage:
 
     def __iter__(self) -> Iterator[Record]:
         for piece in _PIECE.finditer(self._text):
+            self._step()
             for record in self._records(piece[0]):
                 self.count += 1
                 yield record
@@ -43,6 +52,8 @@ class Salvage:
     def _records(self, text: str) -> Iterator[Record]:
         position, in_step = _skip_space(text, 0), True
         while position < len(text) and self._attempts < MAX_ATTEMPTS:
+            if position:
+                self._step()
             record, end = _decode_at(text, position)
             if record is not None and self._stands_alone(record, text, position, end, in_step):
                 yield record

@@ -7,7 +7,7 @@ import os
 import stat
 import sys
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 # A compressed file may expand to this much and no more. Real transcripts shrink 5 to 30 times.
 FREE_BYTES, BYTES_PER_BYTE = 2 << 30, 200
@@ -28,14 +28,20 @@ _MARKS = {
 }
 
 
+class ExpansionError(Exception):
+    """A compressed file holds more than its size explains."""
+
+
 class Source:
     """An open file. `fault` is (kind of damage, message) once a compressed stream has ended early."""
 
     def __init__(self, file: io.BufferedReader, size: int) -> None:
         self.stream = file
         self.fault: tuple[str, str] | None = None
+        self._lines_left = sys.maxsize
         head = file.peek(4)
         if head.startswith((_ZSTD_MAGIC, _GZIP_MAGIC)):
+            self._lines_left = FREE_LINES + size // BYTES_PER_LINE
             self._wrap(self._expand(file, size))
             head = self.stream.peek(4)
         encoding = _MARKS.get(head[:4]) or _MARKS.get(head[:2])
@@ -44,6 +50,16 @@ class Source:
         elif head.startswith(codecs.BOM_UTF8):
             self.stream.read(3)
         self.seekable = self.stream is file
+
+    def count_lines(self, lines: int = 1) -> None:
+        """Values that share a line count as lines too, or they would get past the limit. Raises ExpansionError."""
+        self._lines_left -= lines
+        if self._lines_left < 0:
+            self._refuse(f"{FREE_LINES:,} lines plus one for every {BYTES_PER_LINE} of its bytes")
+
+    def _refuse(self, limit: str) -> NoReturn:
+        self.fault = ("over_limit", f"the file expands past the limit of {limit}; the rest is skipped")
+        raise ExpansionError
 
     def _wrap(self, blocks: Iterator[bytes]) -> None:
         self.stream = io.BufferedReader(_Blocks(blocks), _BUFFER)
@@ -58,18 +74,16 @@ class Source:
             from backports import zstd
 
         packed = gzip.GzipFile(fileobj=file) if file.peek(3).startswith(_GZIP_MAGIC) else zstd.ZstdFile(file)
-        bytes_left, lines_left = FREE_BYTES + size * BYTES_PER_BYTE, FREE_LINES + size // BYTES_PER_LINE
+        bytes_left = FREE_BYTES + size * BYTES_PER_BYTE
         try:
             while block := packed.read1(_BUFFER):
                 yield block
                 bytes_left -= len(block)
-                lines_left -= block.count(b"\n") if b"\n" in block else 0
-                if bytes_left < 0 or lines_left < 0:
-                    limit = f"{FREE_BYTES >> 30} GiB plus {BYTES_PER_BYTE} times its size"
-                    if lines_left < 0:
-                        limit = f"{FREE_LINES:,} lines plus one for every {BYTES_PER_LINE} of its bytes"
-                    self.fault = ("over_limit", f"the file expands past the limit of {limit}; the rest is skipped")
-                    return
+                if bytes_left < 0:
+                    self._refuse(f"{FREE_BYTES >> 30} GiB plus {BYTES_PER_BYTE} times its size")
+                self.count_lines(block.count(b"\n") if b"\n" in block else 0)
+        except ExpansionError:
+            return
         except EOFError:
             self.fault = ("incomplete_tail", "the compressed file is cut short")
         except (zstd.ZstdError, zlib.error, gzip.BadGzipFile):

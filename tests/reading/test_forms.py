@@ -111,3 +111,23 @@ def test_a_file_that_expands_without_end_is_refused(tmp_path, monkeypatch, caplo
     scan = scanner.scan(write(tmp_path / "t.jsonl.zst", zstd.compress(lines(records) + filler * (16 << 20))))
     assert (scan["harnesses"]["codex"]["records"], scan["input"]["damage"]["over_limit"]) == (len(records), 1)
     assert limit in caplog.text
+
+
+@pytest.mark.parametrize(
+    "expanded",
+    [
+        pytest.param(lambda record: b"[" + b",".join([record] * 5000) + b"]", id="array"),
+        pytest.param(lambda record: b"[" + record + b",0" * 5000 + b"]", id="array-of-numbers"),
+        pytest.param(lambda record: record * 5000 + b"\n", id="joined-records"),
+        pytest.param(lambda record: record + b"\n" + b"a\0" * 5000 + b"\n", id="nul-runs"),
+        pytest.param(lambda record: record + b"\n" + b'{"a":1},' * 5000 + b"\n", id="nested-objects"),
+    ],
+)
+def test_values_that_share_a_line_do_not_get_past_the_limit_of_lines(tmp_path, monkeypatch, caplog, expanded):
+    monkeypatch.setattr(streams, "FREE_LINES", 100)
+    content = expanded(lines(busy_rollout().records[-1:]).strip())
+    scan = scanner.scan(write(tmp_path / "t.jsonl.zst", zstd.compress(content)))
+    assert scan["input"]["damage"]["over_limit"] == 1
+    assert 1 <= scan["harnesses"]["codex"]["records"] < 200
+    assert "lines plus one" in caplog.text
+    assert scanner.scan(write(tmp_path / "plain.jsonl", content))["input"]["damage"]["over_limit"] == 0
