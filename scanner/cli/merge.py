@@ -10,7 +10,7 @@ from scanner.cli import options, terminal
 
 def command(
     files: Annotated[
-        list[Path], typer.Argument(metavar="SCAN...", help="Two or more scans; - is standard input.", readable=False)
+        list[Path], typer.Argument(metavar="SCAN", help="Two or more scans; - is standard input.", readable=False)
     ],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the total here. Default: print it.")

@@ -8,7 +8,7 @@ from typer import Argument, Option
 Paths = Annotated[
     list[Path] | None,
     Argument(
-        metavar="[PATH]...",
+        metavar="PATH",
         help="Files or folders. Default: $CLAUDE_CONFIG_DIR or ~/.claude, and $CODEX_HOME or ~/.codex.",
         show_default=False,
         readable=False,
