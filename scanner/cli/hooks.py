@@ -89,7 +89,7 @@ def _notes(totals: dict[str, View], page: Page) -> None:
     unauditable = sum(one["unauditable_calls"] for one in totals.values())
     page.wrap(
         f"Calls that ran past a failed guard: {f'{sum(failed_open):,}' if failed_open else 'not recorded'}. "
-        f"Calls by versions that cannot record that (Codex, and Claude Code before 2.1.101): {unauditable:,}."
+        f"Calls by versions that cannot record that (Codex, and Claude Code before 2.1.97): {unauditable:,}."
     )
     captured = {name: one["captures"] for name, one in totals.items() if one.get("captures")}
     for name, events in captured.items():

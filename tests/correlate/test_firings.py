@@ -134,3 +134,10 @@ def test_a_guard_fails_open_only_if_the_call_ran(claude, tmp_path, kind, event, 
         claude.result(call, *result)
     hooks = claude.scan(tmp_path)["hooks"]
     assert (hooks["failed_open"], hooks["unauditable_calls"]) == (count, 0)
+
+
+@pytest.mark.parametrize(("version", "unauditable"), [("2.1.96", 1), ("2.1.97", 0), ("2.1.100", 0)])
+def test_calls_are_auditable_from_the_first_version_that_records_a_failed_guard(tmp_path, version, unauditable):
+    claude = Claude(version=version)
+    claude.result(claude.call())
+    assert claude.scan(tmp_path)["hooks"]["unauditable_calls"] == unauditable

@@ -6,8 +6,8 @@ from pathlib import Path
 from scanner.grammars import version_number
 from scanner.rows import SideKind
 
-# The oldest version whose transcripts are known to record a failed PreToolUse hook.
-AUDITABLE_FROM = version_number("2.1.101")
+# The first version that records a PreToolUse hook that failed or timed out. Live runs of 2.1.96 leave no trace of one.
+AUDITABLE_FROM = version_number("2.1.97")
 
 # Beside `projects/`: secrets, and folders that hold copies of other files, which may be somebody else's transcripts.
 MARKER = "projects"
