@@ -25,7 +25,6 @@ Word = str | None | msgspec.UnsetType
 MAX_NOTE = 2000
 NOTHING = Raw(b"null")
 
-_decode_id: Callable[[Raw], str | None] = msgspec.json.Decoder(str | None).decode
 _decode_time: Callable[[Raw], datetime] = msgspec.json.Decoder(Annotated[datetime, msgspec.Meta(tz=True)]).decode
 
 
@@ -134,13 +133,7 @@ class Parser(ABC):
 
     def id_of(self, raw: Raw | None) -> int:
         """The digest of an id that is still JSON text."""
-        if raw is None:
-            return 0
-        try:
-            name = _decode_id(raw)
-        except ValueError:
-            return self.identify(load(raw))
-        return self.digest(name.encode()) if name and not self._names and name != MISMATCH else self.identify(name)
+        return 0 if raw is None else self.identify(load(raw))
 
     def identify(self, name: object) -> int:
         """The digest of an id, or 0 if there is none. Private views can turn it back into the id."""
