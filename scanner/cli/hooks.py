@@ -84,12 +84,16 @@ def _hook(row: View, page: Page) -> None:
 
 
 def _notes(totals: dict[str, View], page: Page) -> None:
+    from scanner.grammars import version_word
+    from scanner.harnesses.claude_code.files import AUDITABLE_FROM
+
     page.line()
     failed_open = [one["failed_open"] for one in totals.values() if one["failed_open"] is not None]
     unauditable = sum(one["unauditable_calls"] for one in totals.values())
     page.wrap(
         f"Calls that ran past a failed guard: {f'{sum(failed_open):,}' if failed_open else 'not recorded'}. "
-        f"Calls by versions that cannot record that (Codex, and Claude Code before 2.1.97): {unauditable:,}."
+        f"Calls by versions that cannot record that (Codex, and Claude Code before {version_word(AUDITABLE_FROM)}): "
+        f"{unauditable:,}."
     )
     captured = {name: one["captures"] for name, one in totals.items() if one.get("captures")}
     for name, events in captured.items():
