@@ -41,4 +41,4 @@ $(VENV_READY): pyproject.toml
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	touch $@
 
-include probes/probes.mk reports/reports.mk
+include probes/probes.mk reports/reports.mk $(wildcard tools/*.mk)
