@@ -14,7 +14,7 @@ MARK = "<!-- `make docs` writes the rest of this page. -->\n"
 def documents() -> dict[Path, str]:
     page = DOCS / "scan.md"
     top, harness = dict(nodes.root().fields), nodes.root().fields["harnesses"]
-    assert isinstance(harness, nodes.Table)
+    assert isinstance(harness, nodes.Breakdown)
     del top["harnesses"]
     text = page.read_text("utf-8").partition(MARK)[0] + MARK
     for title, node in (
@@ -31,7 +31,7 @@ def _rows(node: nodes.Node, path: tuple[str, ...]) -> Iterator[str]:
             yield from _rows(inner, (*path, name))
         return
     population, inner = node.population, node
-    while isinstance(inner, nodes.Table):
+    while isinstance(inner, nodes.Breakdown):
         path, inner = (*path, f"<{_name(inner.words)}>"), inner.value
     if isinstance(inner, nodes.Group) and not population.startswith("The same figures"):
         yield from _rows(inner, path)
@@ -51,6 +51,7 @@ def _name(words: str | tuple[str, ...]) -> str:
         "filled": "arrays",
         "no-id": "match",
         "tool-result": "kind",
+        "resume": "relation",
     }
     return next((name for word, name in names.items() if word in words), "bucket")
 

@@ -17,8 +17,10 @@ def schema() -> Schema:
 
 
 def _schema(node: nodes.Node, harness: str, field: str, definitions: Schema) -> Schema:
+    kind = ["object", "null"] if not isinstance(node, nodes.Leaf) and node.nullable else "object"
+
     def closed(properties: Schema) -> Schema:
-        return {"type": "object", "properties": properties, "additionalProperties": False}
+        return {"type": kind, "properties": properties, "additionalProperties": False}
 
     if isinstance(node, nodes.Group):
         found = closed({name: _schema(inner, harness, field, definitions) for name, inner in node.fields.items()})
@@ -34,7 +36,7 @@ def _schema(node: nodes.Node, harness: str, field: str, definitions: Schema) -> 
     else:
         keys = _keys(field if node.words == "value" else node.words, harness, definitions)
         values = _schema(node.value, harness, field, definitions)
-        found = {"type": "object", "propertyNames": keys, "additionalProperties": values}
+        found = {"type": kind, "propertyNames": keys, "additionalProperties": values}
     return ({"description": node.population} if node.population else {}) | found
 
 

@@ -1,4 +1,4 @@
-"""Blur a scan: drop months and patch versions, fold small rows, and round every count."""
+"""Blur a scan: drop months and patch versions, pool small rows, and round every count."""
 
 from typing import Any
 
@@ -37,7 +37,7 @@ def rounded(count: int) -> int:
 
 
 def _undated(value: Any, node: nodes.Node) -> Any:
-    if isinstance(node, nodes.Leaf):
+    if value is None or isinstance(node, nodes.Leaf):
         return value
     if isinstance(node, nodes.Group):
         return {name: _undated(item, node.fields[name]) for name, item in value.items()}
@@ -50,8 +50,8 @@ def _undated(value: Any, node: nodes.Node) -> Any:
 
 
 def _blurred(value: Any, node: nodes.Node) -> Any:
-    """Rows are folded from the outside in, and counts are rounded last, so that each is rounded once."""
-    if isinstance(node, nodes.Leaf):
+    """Small rows are pooled from the outside in, and counts are rounded last, so that each is rounded once."""
+    if value is None or isinstance(node, nodes.Leaf):
         return value and rounded(value)
     if isinstance(node, nodes.Group):
         return {name: _blurred(item, node.fields[name]) for name, item in value.items()}

@@ -21,20 +21,20 @@ def complete(document: Document) -> Document:
 
 
 def added(left: Any, right: Any) -> Any:
-    """The sum of two counts or two nested tables. If either count was not recorded, the sum is not known."""
-    if isinstance(left, dict):
-        return left | {key: added(left[key], item) if key in left else item for key, item in right.items()}
+    """The sum of two counts or two nested tables. If either was not recorded, the sum is not known."""
     if left is None or right is None:
         return None
+    if isinstance(left, dict):
+        return left | {key: added(left[key], item) if key in left else item for key, item in right.items()}
     if left + right > MAX_COUNT:
         raise ScanError("the counts are too large to add up")
     return left + right
 
 
 def dig(table: Any, *keys: str) -> Any:
-    """The table under these keys, which is empty if one of them is absent."""
+    """The table under these keys, which is empty if one of them is absent or was not recorded."""
     for key in keys:
-        table = table.get(key, {})
+        table = table.get(key) or {}
     return table
 
 

@@ -96,6 +96,8 @@ class _Walk:
             if not is_count and not any(value == known and type(value) is type(known) for known in node.literals):
                 raise GateError(path, "not a count" if node.count else "not one of the values allowed here")
             return
+        if value is None and node.nullable:
+            return
         if not isinstance(value, dict):
             raise GateError(path, "not an object")
         if isinstance(node, nodes.Group):

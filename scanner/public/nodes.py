@@ -1,7 +1,7 @@
 """The model as a small tree, for the code that walks it: the gate, the JSON Schema and the reference page."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from msgspec import inspect
 
@@ -10,26 +10,34 @@ from scanner.public.model import Scan
 
 @dataclass(frozen=True)
 class Leaf:
+    """A count, a boolean or a literal."""
+
     literals: tuple[object, ...] = ()  # what it may be besides a count
     count: bool = False
     population: str = ""
 
 
 @dataclass(frozen=True)
-class Table:
+class Breakdown:
+    """An object with one row for each word that was seen."""
+
     words: str | tuple[str, ...]  # the name of a set of words, or the words themselves
     value: "Node"
     population: str = ""
+    nullable: bool = False
 
 
 @dataclass(frozen=True)
 class Group:
+    """An object with fixed fields."""
+
     name: str
     fields: "dict[str, Node]"
     required: tuple[str, ...]
+    nullable: bool = False
 
 
-Node = Leaf | Table | Group
+Node = Leaf | Breakdown | Group
 
 
 @functools.cache
@@ -47,13 +55,16 @@ def _node(kind: inspect.Type, population: str) -> Node:
             required = tuple(field.name for field in fields if field.required)
             return Group(cls.__name__, {field.name: _node(field.type, "") for field in fields}, required)
         case inspect.DictType(key_type=inspect.LiteralType(values=words), value_type=value):
-            return Table(tuple(map(str, words)), _node(value, ""), population)
+            return Breakdown(tuple(map(str, words)), _node(value, ""), population)
         case inspect.DictType(key_type=inspect.Metadata(extra={"words": str(name)}), value_type=value):
-            return Table(name, _node(value, ""), population)
+            return Breakdown(name, _node(value, ""), population)
         case inspect.IntType():
             return Leaf((), True, population)
-        case inspect.UnionType(types=(inspect.IntType(), inspect.NoneType())):
-            return Leaf((None,), True, population)
+        case inspect.UnionType(types=(inner, inspect.NoneType())):
+            node = _node(inner, population)
+            if isinstance(node, Leaf):
+                return replace(node, literals=(*node.literals, None))
+            return replace(node, nullable=True)
         case inspect.BoolType():
             return Leaf((False, True), False, population)
         case inspect.LiteralType(values=values):

@@ -107,6 +107,8 @@ def filled(node, choose, count, coarse=False, harness="", field=""):
     """A value for a node of the model. `choose` picks among keys, and `count` gives the value of a leaf."""
     if isinstance(node, nodes.Leaf):
         return count(node)
+    if node.nullable and not choose(["recorded"], node):
+        return None
     if isinstance(node, nodes.Group):
         names = choose(list(node.fields), node)
         return {name: filled(node.fields[name], choose, count, coarse, harness, field) for name in names}

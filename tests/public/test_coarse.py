@@ -51,7 +51,7 @@ def test_null_stays_null_and_something_never_becomes_nothing(scan):
         assert (exact is None, exact == 0) == (blurred is None, blurred == 0)
 
 
-def test_small_rows_are_folded_before_rounding_and_other_stays_apart():
+def test_small_rows_are_pooled_before_rounding_and_other_stays_apart():
     types = {"user": 123, "tag": 9, "summary": 9, "pr-link": 9, "<other>": 1}
     assert coarse_claude(types=types)["types"] == {"user": 120, "<rare>": 30, "<other>": 5}
 

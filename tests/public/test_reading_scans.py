@@ -93,6 +93,22 @@ def test_scans_that_earlier_releases_stored_still_open(file, tmp_path, capfd):
     assert command(capfd, "merge", file, other, "--coarse")[0] == 0
 
 
+def test_a_figure_that_a_stored_scan_lacks_is_not_recorded_rather_than_zero():
+    """So a field that is added to the model has the default None."""
+
+    def added_since(stored, filled):
+        for name, value in filled.items():
+            if name not in stored:
+                yield name, value
+            elif isinstance(value, dict):
+                yield from added_since(stored[name], value)
+
+    stored = json.loads((STORED / "exact.json").read_text())
+    assert [
+        name for name, value in added_since(stored["harnesses"], complete(stored)["harnesses"]) if value is not None
+    ] == []
+
+
 def test_neither_polars_nor_matplotlib_is_loaded_for_text():
     one, other = (str(STORED / name) for name in ("exact.json", "coarse.json"))
     script = f"""

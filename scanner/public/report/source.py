@@ -66,7 +66,7 @@ class Source:
 
     def words(self) -> list[str]:
         """The keys of a table: in the model's order if it has one, else by name for months, else the largest first."""
-        assert isinstance(self.node, nodes.Table)
+        assert isinstance(self.node, nodes.Breakdown)
         if order := _ORDERS.get(frozenset(self.node.words)):
             return [word for word in order if word in self.value]
         if self.node.words == "month":
@@ -76,12 +76,12 @@ class Source:
 
     def transposed(self) -> "Source":
         """A table of tables, by its inner key first."""
-        assert isinstance(self.node, nodes.Table) and isinstance(self.node.value, nodes.Table)
+        assert isinstance(self.node, nodes.Breakdown) and isinstance(self.node.value, nodes.Breakdown)
         value: dict[str, dict[str, int]] = {}
         for outer, row in self.value.items():
             for inner, count in row.items():
                 value.setdefault(inner, {})[outer] = count
-        node = nodes.Table(self.node.value.words, nodes.Table(self.node.words, self.node.value.value))
+        node = nodes.Breakdown(self.node.value.words, nodes.Breakdown(self.node.words, self.node.value.value))
         return Source(value, node, self.coarse, self.path, self.population)
 
     def figures(self, title: str, population: str, names: Sequence[str] = ()) -> Table:
@@ -117,7 +117,7 @@ class Source:
         return Table(title, population, [self.path], [heading, *map(code, names)], rows, "l" + "r" * len(names), note)
 
 
-def _size(row: Any, table: nodes.Table) -> int:
+def _size(row: Any, table: nodes.Breakdown) -> int:
     if isinstance(table.value, nodes.Group):
         return int(row[next(iter(table.value.fields))])
     return sum(row.values()) if isinstance(row, dict) else int(row)
