@@ -99,6 +99,11 @@ class Turn(Data, frozen=True):
     until: Sign | None = None
     patience: float = 15
 
+    @property
+    def is_standalone_command(self) -> bool:
+        """A subcommand of the CLI or a shell script, run between sessions."""
+        return self.command is not None or self.shell is not None
+
 
 class Hook(Data, frozen=True):
     """A hook under test. It makes one row of the matrix."""

@@ -47,13 +47,13 @@ def run(
 
     Exits 1 if a scenario could not run.
     """
-    from probes import suite  # imports the scanner, which --help does not need
+    from probes.matrix import build  # imports the scanner, which --help does not need
 
     started = time.monotonic()
     facts = HARNESSES[harness]
     patterns = [pattern.strip() for value in only or () for pattern in value.split(",")]
     chosen = catalog.select(catalog.load(facts, scenarios or ()), patterns)
-    suite.check_output(output)
+    build.check_output(output)
     rig = open_rig(facts, cli, cli_version, time_limit)
     out.print(f"{facts.title} {rig.version}")
     out.print(f"Isolation: {DESCRIPTIONS[rig.isolation]}")
@@ -62,7 +62,7 @@ def run(
         task = progress.add_task("Scenarios", total=len(chosen))
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         workers = jobs or min(cores + 1, 12)
-        matrix = suite.run_suite(rig, chosen, output, workers, lambda _: progress.advance(task))
+        matrix = build.run_scenarios(rig, chosen, output, workers, lambda _: progress.advance(task))
     ran = len(chosen) - len(matrix.errors) - len(matrix.skipped)
     out.print(f"{ran} of {len(chosen)} scenarios ran in {time.monotonic() - started:.0f} s")
     out.print(f"{len(matrix.events_fired)} of {len(facts.events)} events fired")
@@ -71,7 +71,7 @@ def run(
     for name, why in matrix.skipped.items():
         out.print(f"Skipped {name}: {why}")
     for name, why in matrix.errors.items():
-        errors.print(f"Error in {name}: {why}. See {output / suite.RUNS / name}", style="red")
+        errors.print(f"Error in {name}: {why}. See {output / build.RUNS / name}", style="red")
     out.print(f"Wrote {output / model.MARKDOWN_FILE} and {model.JSON_FILE} ({len(matrix.rows)} rows)")
     raise typer.Exit(1 if matrix.errors else 0)
 

@@ -23,9 +23,9 @@ def compare(old: Matrix, new: Matrix) -> list[Change]:
         if (what := _row_change(before.get(key), after.get(key)))
     ]
     changes += _name_changes("payload keys", old.payload_keys, new.payload_keys)
-    for side in ("added", "removed"):
-        names = ({case: getattr(v, side) for case, v in matrix.variables.items()} for matrix in (old, new))
-        changes += _name_changes(f"variables {side}", *names)
+    for change in ("added", "removed"):
+        names = ({case: getattr(v, change) for case, v in matrix.variables.items()} for matrix in (old, new))
+        changes += _name_changes(f"variables {change}", *names)
     return changes
 
 

@@ -1,1 +1,1 @@
-"""Runs one scenario: `launch` starts a `worker`, which isolates itself, serves the `stub` and drives the CLI."""
+"""Runs one scenario in any CLI: `launch` starts a worker, which serves the `stub` and drives the CLI, in isolation."""

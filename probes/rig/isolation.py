@@ -46,7 +46,7 @@ def enter(isolation: Isolation) -> None:
         fcntl.ioctl(handle, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _UP_LOOPBACK_RUNNING))
 
 
-def settle(isolation: Isolation) -> None:
+def mount_private_view(isolation: Isolation) -> None:
     """Call in the child of the fork, which is process 1 of the new namespace if there is one."""
     if isolation != "network+pid":
         return

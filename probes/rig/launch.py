@@ -17,10 +17,9 @@ import msgspec
 
 from probes.errors import ProbeError
 from probes.evidence import Evidence
-from probes.harnesses import Harness
+from probes.rig.harness import Harness
 from probes.rig.isolation import STRONGEST_FIRST, Isolation
 from probes.rig.job import JOB_FILE, OUTCOME_FILE, Job, Outcome
-from probes.rig.stage import config_folder
 from probes.scenario import Scenario
 
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
@@ -64,7 +63,7 @@ class Rig:
             kept.captures.mkdir(mode=0o700)
             live = Evidence(root)
             for name in self.harness.transcript_folders:
-                _copy(config_folder(root, self.harness) / name, kept.tree / name)
+                _copy(self.harness.config_under(root) / name, kept.tree / name)
             for path in (live.captures, live.project, live.hooks, live.request_log, live.output_log, live.stderr_log):
                 _copy(path, keep / path.name)
             _copy(root / "worker.log", keep / "worker.log")
@@ -90,7 +89,7 @@ class Rig:
         with self._lock, (root / "worker.log").open("wb") as log:
             if self._cancelled:
                 return Outcome(error="it was cancelled")
-            command = [sys.executable, "-P", "-m", "probes.rig.worker", str(root)]
+            command = [sys.executable, "-P", "-m", "probes.worker", str(root)]
             worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log, start_new_session=True)
             self._workers.add(worker)
         try:

@@ -5,18 +5,18 @@ from pathlib import Path
 
 from probes.errors import ProbeError
 from probes.evidence import Evidence
-from probes.harnesses import HARNESSES
 from probes.rig import stub, wiring
+from probes.rig.harness import Harness
 from probes.rig.job import Job, Outcome
 from probes.rig.script import Script
-from probes.rig.stage import Stage, config_folder
+from probes.rig.stage import Stage
 
 CANARY_FAILED = "the canary was not intercepted"
 
 
-def perform(job: Job, root: Path) -> Outcome:
-    harness, scenario, evidence = HARNESSES[job.harness], job.scenario, Evidence(root)
-    config = config_folder(root, harness)
+def perform(job: Job, harness: Harness, root: Path) -> Outcome:
+    scenario, evidence = job.scenario, Evidence(root)
+    config = harness.config_under(root)
     for folder in (config, root / "tmp", evidence.project, evidence.captures, evidence.hooks):
         folder.mkdir(parents=True)
     env = {
@@ -40,7 +40,7 @@ def perform(job: Job, root: Path) -> Outcome:
         stage.write(path, stage.fill(text))
         if text.startswith("#!"):
             path.chmod(0o755)
-    with stub.serve(harness, stage) as url:
+    with stub.serve(harness.respond, stage) as url:
         harness.configure(stage, url, wiring.wire(stage, harness.events, url, job.own_hooks))
         env |= stage.fill(scenario.env)
         harness.drive(stage)

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from probes import standalone
 from probes.errors import ProbeError
@@ -17,16 +17,9 @@ from probes.evidence import Evidence
 from probes.rig.script import Script
 from probes.scenario import Scenario, Turn
 
-if TYPE_CHECKING:
-    from probes.harnesses import Harness
-
 T = TypeVar("T")
 POLL = 0.05
 MADE_UP_KEY = "scan-probe-made-up-key-0000000000"
-
-
-def config_folder(root: Path, harness: "Harness") -> Path:
-    return root / "home" / harness.config_folder
 
 
 @dataclass
@@ -65,19 +58,17 @@ class Stage:
             options = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, **options}
             return subprocess.Popen(argv, cwd=self.evidence.project, env=self.env, start_new_session=True, **options)
 
-    def chore(self, turn: Turn) -> bool:
-        """Does a turn that needs no session, and says whether it was one."""
+    def run_command(self, turn: Turn) -> None:
         if turn.command is not None:
-            self.call([self.cli, *self.fill(turn.command)], f"the CLI's `{turn.command[0]}` command")
+            self._run([self.cli, *self.fill(turn.command)], f"the CLI's `{turn.command[0]}` command")
         elif turn.shell is not None:
-            self.call(["/bin/sh", "-ec", self.fill(turn.shell)], "a shell turn")
-        return turn.command is not None or turn.shell is not None
+            self._run(["/bin/sh", "-ec", self.fill(turn.shell)], "a shell turn")
 
-    def call(self, argv: Sequence[str], what: str) -> None:
+    def _run(self, argv: Sequence[str], what: str) -> None:
         if code := self.spawn(argv).wait():
             raise ProbeError(f"{what} exited with status {code}")
 
-    def linger(self, turn: Turn, tick: Callable[[], object] = lambda: time.sleep(POLL)) -> bool:
+    def wait_for_sign(self, turn: Turn, tick: Callable[[], object] = lambda: time.sleep(POLL)) -> bool:
         """Waits for the turn's `until`, for as long as its patience lasts, and says whether it came."""
         deadline = time.monotonic() + turn.patience
         while turn.until is not None and not self.evidence.shows(turn.until):

@@ -3,18 +3,15 @@
 import json
 import re
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from probes import replies
 from probes.evidence import append_line, parse_object
 from probes.rig.stage import Stage
-
-if TYPE_CHECKING:
-    from probes.harnesses import Harness
 
 
 @dataclass(frozen=True)
@@ -46,14 +43,14 @@ NOT_FOUND = Response("unknown", "{}", 404)
 
 
 @contextmanager
-def serve(harness: "Harness", stage: Stage) -> Iterator[str]:
+def serve(model: Callable[[Request, Stage], Response], stage: Stage) -> Iterator[str]:
     """Yields the stub's address. Each request to the model is logged before it is answered."""
     lock = threading.Lock()
 
     def respond(request: Request) -> Response:
         if hook := re.fullmatch(r"/hook/(\d+)", request.path):
             return _http_hook(int(hook[1]), request, stage)
-        response = harness.respond(request, stage)
+        response = model(request, stage)
         if response is not NOT_FOUND:
             entry = {"kind": response.kind, "status": response.status, "calls": response.calls, "body": request.body}
             append_line(stage.evidence.request_log, entry)
@@ -86,7 +83,7 @@ def serve(harness: "Harness", stage: Stage) -> Iterator[str]:
             server.shutdown()
 
 
-def take_turn(index: int, payload: str, stage: Stage) -> bool:
+def log_firing(index: int, payload: str, stage: Stage) -> bool:
     """Logs a firing of a hook that the stub plays, and says whether it is to give its reply this time."""
     hook = stage.scenario.hooks[index]
     if hook.when not in payload:
@@ -96,7 +93,7 @@ def take_turn(index: int, payload: str, stage: Stage) -> bool:
 
 
 def _http_hook(index: int, request: Request, stage: Stage) -> Response:
-    if not take_turn(index, json.dumps(request.body), stage):
+    if not log_firing(index, json.dumps(request.body), stage):
         return Response("hook", "{}")
     answer = replies.answer(stage.scenario.hooks[index], index)
     return Response("hook", answer.stderr or answer.stdout or "{}", 500 if answer.exit else 200)

@@ -80,7 +80,7 @@ class _Terminal:
             self.watch(2 * POLL)
 
         tick()
-        if not self._stage.linger(turn, tick) and (keys or turn.steps):
+        if not self._stage.wait_for_sign(turn, tick) and (keys or turn.steps):
             raise ProbeError("the interactive UI did not get to the end of a turn")
 
     def quit(self) -> None:

@@ -1,5 +1,5 @@
-from probes.harnesses.base import Harness
 from probes.harnesses.claude_code import api, driver
+from probes.rig.harness import Harness
 
 CLAUDE_CODE = Harness(
     name="claude-code",

@@ -8,7 +8,7 @@ from typing import Any
 from probes import replies
 from probes.rig.script import CHILD_MARKER, new_id
 from probes.rig.stage import Stage
-from probes.rig.stub import NOT_FOUND, Request, Response, event_stream, plain_text, take_turn
+from probes.rig.stub import NOT_FOUND, Request, Response, event_stream, log_firing, plain_text
 from probes.rig.wiring import JUDGE_MARKER
 from probes.scenario import Call, Step
 
@@ -58,7 +58,7 @@ def _route(body: dict[str, Any], stage: Stage) -> tuple[str, Step]:
         return "classifier", _classifier(stage, severity="<severity>" in system)
     if not body.get("tools") and (judge := re.search(rf"{JUDGE_MARKER}(\d+)", prompts[-1])):
         index = int(judge[1])
-        refuses = take_turn(index, prompts[-1], stage) and stage.scenario.hooks[index].reply == "block"
+        refuses = log_firing(index, prompts[-1], stage) and stage.scenario.hooks[index].reply == "block"
         return "prompt hook", Step(say=json.dumps({"ok": not refuses, "reason": replies.marker(index)}))
     if "create a detailed summary" in prompts[-1]:
         return "compaction", Step(say="<summary>Scripted summary.</summary>")

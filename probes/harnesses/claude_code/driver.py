@@ -48,10 +48,12 @@ def drive(stage: Stage) -> None:
     answers = list(scenario.answers)
     session = None
     for turn in scenario.turns:
-        if session and (turn.start is not None or turn.command or turn.shell or turn.positional):
+        if session and (turn.start is not None or turn.is_standalone_command or turn.positional):
             session.stream.close()
             session = None
-        if not stage.chore(turn):
+        if turn.is_standalone_command:
+            stage.run_command(turn)
+        else:
             stage.script.begin(turn.steps)
             session = session or _Session(stage, argv, turn, answers)
             session.play(turn)
@@ -89,7 +91,7 @@ class _Session:
                 pending = None
         if pending:
             raise ProbeError("the turn ended before it could be interrupted")
-        self._stage.linger(turn, self._receive)
+        self._stage.wait_for_sign(turn, self._receive)
 
     def _request(self, request: Message) -> None:
         self.stream.send({"type": "control_request", "request_id": "probe", "request": request})

@@ -1,5 +1,5 @@
-from probes.harnesses.base import Harness
 from probes.harnesses.codex import api, driver
+from probes.rig.harness import Harness
 
 CODEX = Harness(
     name="codex",

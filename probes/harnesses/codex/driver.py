@@ -53,7 +53,9 @@ def drive(stage: Stage) -> None:
         terminal.drive(stage, [stage.cli, *flags])
         return
     for turn in scenario.turns:
-        if not stage.chore(turn):
+        if turn.is_standalone_command:
+            stage.run_command(turn)
+        else:
             _exec(stage, turn, flags)
 
 
@@ -78,4 +80,4 @@ def _exec(stage: Stage, turn: Turn, flags: list[str]) -> None:
         raise ProbeError(f"the CLI exited with status {status} before the end of a turn")
     if pending:
         raise ProbeError("the turn ended before it could be interrupted")
-    stage.linger(turn)
+    stage.wait_for_sign(turn)

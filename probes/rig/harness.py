@@ -1,6 +1,9 @@
+"""What the rig must be told about a CLI. `probes.harnesses` has one of these for each."""
+
 import difflib
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from probes.rig.stage import Stage
@@ -34,6 +37,10 @@ class Harness:
     configure: Callable[[Stage, str, dict[Place, Hooks]], None]
     respond: Callable[[Request, Stage], Response]
     drive: Callable[[Stage], None]
+
+    def config_under(self, root: Path) -> Path:
+        """The CLI's own folder in a run."""
+        return root / "home" / self.config_folder
 
     def hint(self, misspelt: str) -> str:
         close = difflib.get_close_matches(misspelt, self.events, 1)

@@ -1,4 +1,4 @@
-"""`python -m probes.rig.worker ROOT` runs the job in the folder ROOT, and leaves no process behind.
+"""`python -m probes.worker ROOT` runs the job in the folder ROOT, and leaves no process behind.
 
 This process only supervises; its child does the work. Stdin is a lifeline: when it closes, because the caller was
 interrupted or killed, everything below is killed.
@@ -15,6 +15,7 @@ import msgspec
 import psutil
 
 from probes.errors import ProbeError
+from probes.harnesses import HARNESSES
 from probes.rig import isolation
 from probes.rig.job import JOB_FILE, OUTCOME_FILE, Job, Outcome
 from probes.rig.perform import perform
@@ -45,11 +46,11 @@ def main(root: Path) -> None:
 
 def _work(job: Job, root: Path) -> Outcome:
     try:
-        isolation.settle(job.isolation)
+        isolation.mount_private_view(job.isolation)
     except OSError as error:
         return Outcome(error=str(error), isolation_refused=True)
     try:
-        return perform(job, root)
+        return perform(job, HARNESSES[job.harness], root)
     except ProbeError as error:
         return Outcome(error=str(error))
     except OSError as error:

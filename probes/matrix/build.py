@@ -1,0 +1,70 @@
+"""Runs a set of scenarios, and writes their matrix and their evidence to a folder."""
+
+import re
+import tempfile
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+
+from probes.errors import ProbeError
+from probes.files import write_whole
+from probes.matrix import render, verdicts
+from probes.matrix.model import JSON_FILE, MARKDOWN_FILE, Matrix, load
+from probes.rig.launch import Rig, Run
+from probes.scenario import Scenario
+
+RUNS = "runs"
+
+
+def check_output(output: Path) -> None:
+    """Only what an earlier run wrote is ever replaced."""
+    if output.exists() and not output.is_dir():
+        raise ProbeError(f"{output} is not a folder. Name a folder with -o.")
+    if any((output / name).exists() for name in (RUNS, JSON_FILE, MARKDOWN_FILE)):
+        try:
+            load(output)
+        except ProbeError:
+            raise ProbeError(f"{output} has files that would be replaced. Name another folder with -o.") from None
+
+
+def run_scenarios(
+    rig: Rig, scenarios: Sequence[Scenario], output: Path, jobs: int, on_done: Callable[[str], None] = lambda _: None
+) -> Matrix:
+    check_output(output)
+    skipped = {
+        scenario.name: f"needs version {scenario.since} or later"
+        for scenario in scenarios
+        if scenario.since and _numbers(rig.version) < _numbers(scenario.since)
+    }
+    for name in skipped:
+        on_done(name)
+    output.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=output, prefix=".partial-") as scratch:
+        staging = Path(scratch) / RUNS
+        staging.mkdir(mode=0o700)
+        runs = _run_all(rig, [each for each in scenarios if each.name not in skipped], staging, jobs, on_done)
+        matrix = verdicts.judge(rig.harness, rig.version, rig.isolation, runs, skipped)
+        write_whole(output / JSON_FILE, matrix.to_json())
+        write_whole(output / MARKDOWN_FILE, render.markdown(matrix).encode())
+        if (output / RUNS).exists():
+            (output / RUNS).rename(Path(scratch) / "replaced")
+        staging.rename(output / RUNS)
+    return matrix
+
+
+def _run_all(rig: Rig, scenarios: list[Scenario], folder: Path, jobs: int, on_done: Callable[[str], None]) -> list[Run]:
+    with ThreadPoolExecutor(jobs) as pool:
+        try:
+            slow_first = sorted(scenarios, key=lambda scenario: not scenario.terminal)
+            futures = [pool.submit(rig.run, scenario, folder / scenario.name) for scenario in slow_first]
+            for future in as_completed(futures):
+                on_done(future.result().scenario.name)
+        except BaseException:
+            rig.cancel()
+            pool.shutdown(cancel_futures=True)
+            raise
+    return [future.result() for future in futures]
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)]
