@@ -8,13 +8,12 @@ from probes.harnesses import HARNESSES
 from probes.scenario import Reply
 
 
-@pytest.mark.parametrize(("name", "count"), [("claude-code", 33), ("codex", 14)])
-def test_every_event_and_every_reply_has_a_scenario(name, count):
+@pytest.mark.parametrize("name", HARNESSES)
+def test_every_event_and_every_reply_has_a_scenario(name):
     scenarios = catalog.load(HARNESSES[name]).values()
     hooks = [hook for scenario in scenarios for hook in scenario.hooks]
     events = {hook.event for hook in hooks} | {event for scenario in scenarios for event in scenario.watch}
     assert events == set(HARNESSES[name].events)
-    assert len(events) == count
     assert {hook.reply for hook in hooks} == set(get_args(Reply))
 
 

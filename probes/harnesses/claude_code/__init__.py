@@ -1,4 +1,5 @@
 from probes.harnesses.claude_code import api, driver
+from probes.harnesses.claude_code.events import EVENTS
 from probes.rig.harness import Harness
 
 CLAUDE_CODE = Harness(
@@ -10,14 +11,7 @@ CLAUDE_CODE = Harness(
     config_variable="CLAUDE_CONFIG_DIR",
     config_folder=".claude",
     transcript_folders=("projects",),
-    events=(
-        "Setup", "SessionStart", "InstructionsLoaded", "UserPromptExpansion", "UserPromptSubmit", "MessageDisplay",
-        "PreToolUse", "PermissionRequest", "PermissionDenied", "PostToolUse", "PostToolUseFailure", "PostToolBatch",
-        "SubagentStart", "SubagentStop", "TaskCreated", "TaskCompleted", "TeammateIdle", "Stop", "StopFailure",
-        "Notification", "Elicitation", "ElicitationResult", "ConfigChange", "CwdChanged", "DirectoryAdded",
-        "FileChanged", "WorktreeCreate", "WorktreeRemove", "PreCompact", "PostCompact", "PreModelSwitch",
-        "PostModelSwitch", "SessionEnd",
-    ),
+    events=EVENTS,
     intrusive_events=("WorktreeCreate", "WorktreeRemove", "MessageDisplay"),
     user_hooks_file="settings.json",
     project_hooks_file="settings.local.json",
@@ -30,4 +24,4 @@ CLAUDE_CODE = Harness(
     configure=driver.configure,
     respond=api.respond,
     drive=driver.drive,
-)  # fmt: skip
+)

@@ -1,4 +1,5 @@
 from probes.harnesses.codex import api, driver
+from probes.harnesses.codex.events import EVENTS
 from probes.rig.harness import Harness
 
 CODEX = Harness(
@@ -10,10 +11,7 @@ CODEX = Harness(
     config_variable="CODEX_HOME",
     config_folder=".codex",
     transcript_folders=("sessions", "archived_sessions"),
-    events=(
-        "SessionStart", "UserPromptSubmit", "PreModelRequest", "PostModelRequest", "PreToolUse", "PermissionRequest",
-        "PostToolUse", "SubagentStart", "SubagentStop", "Stop", "Interrupt", "PreCompact", "PostCompact", "SessionEnd",
-    ),
+    events=EVENTS,
     intrusive_events=(),
     user_hooks_file="hooks.json",
     project_hooks_file="hooks.json",
@@ -26,4 +24,4 @@ CODEX = Harness(
     configure=driver.configure,
     respond=api.respond,
     drive=driver.drive,
-)  # fmt: skip
+)
