@@ -53,6 +53,8 @@ class Command:
     """The last command of the pipeline's previous stage."""
     parent: Command | None = field(default=None, repr=False)
     """The command in whose substitution or script this one stands."""
+    subshells: tuple[int, ...] = ()
+    """Where each `(` around it opens, the outermost first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,13 +63,16 @@ class Parsed:
     """In the order written, each before those nested in it."""
     clean: bool
     """False if there was a syntax error or a limit was reached: commands may then be missing."""
+    assignments: tuple[str, ...] = ()
+    """The `NAME=value` words of the line itself that stand before no program, `export`ed or not."""
 
 
 def parse(line: str, *, scripts: bool = True) -> Parsed:
     """Every simple command of a line. With `scripts`, those of `bash -c SCRIPT` too. It never raises."""
     commands: list[Command] = []
-    clean = _parse_into(commands, line, None, 0 if scripts else None)
-    return Parsed(tuple(commands), clean)
+    assignments: list[str] = []
+    clean = _parse_into(commands, assignments, line, None, 0 if scripts else None)
+    return Parsed(tuple(commands), clean, tuple(assignments))
 
 
 def script_of(words: tuple[str, ...]) -> str | None:
@@ -101,7 +106,9 @@ def _within_limits(line: str) -> str:
     return line
 
 
-def _parse_into(commands: list[Command], line: str, outer: Command | None, depth: int | None) -> bool:
+def _parse_into(
+    commands: list[Command], assigned: list[str], line: str, outer: Command | None, depth: int | None
+) -> bool:
     source = _within_limits(line)
     # One byte a character, so offsets fit both; and the grammar's C code is only safe on ASCII.
     root = _parser().parse(_NOT_ASCII.sub("x", source).encode()).root_node
@@ -109,16 +116,24 @@ def _parse_into(commands: list[Command], line: str, outer: Command | None, depth
     # A node, its parent command, the redirections that reach it, and its input: True for "the previous stage".
     stack: list[tuple[Node, Command | None, tuple[Node, ...], Command | bool | None]] = [(root, outer, (), False)]
     last: dict[Command | None, Command] = {}
+    subshells: list[Node] = []
     while stack:
         node, parent, around, fed = stack.pop()
         piped = last.get(parent) if fed is True else fed or None
         kind, children = node.type, node.named_children
+        while subshells and subshells[-1].end_byte <= node.start_byte:
+            subshells.pop()
+        if kind == "subshell":
+            subshells.append(node)
+        elif kind == "variable_assignment" and (parent is None or not parent.assignments):
+            assigned.append(_word(node, source))
         if kind in _SIMPLE or (kind == "redirected_statement" and node.child_by_field_name("body") is None):
             command = last[parent] = _command(node, source, around)
             command.parent, command.piped_from = parent, piped
+            command.subshells = tuple(each.start_byte for each in subshells[:16])
             commands.append(command)
             if depth is not None and (script := script_of(command.words)) is not None:
-                clean &= depth < _DEEPEST_SCRIPT and _parse_into(commands, script, command, depth + 1)
+                clean &= depth < _DEEPEST_SCRIPT and _parse_into(commands, [], script, command, depth + 1)
             stack += [(child, command, (), False) for child in reversed(children)]
         elif kind == "redirected_statement":
             body, *others = children

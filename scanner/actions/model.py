@@ -1,0 +1,108 @@
+"""An action: the programs that a call runs and the files that it touches."""
+
+import re
+from collections.abc import Iterable
+
+import msgspec
+
+from scanner.actions.paths import resolve
+
+INERT, READING, ORDINARY, GRAVE = range(4)
+"""Weights. A refusal is taken to be about the weightiest part of a command line."""
+
+_PATH_KEYS = ("path", "file_path", "filePath", "relative_path", "source", "destination")
+_CHANGING = re.compile(r"(write|edit|move|delete|append|create|replace)\w*(file|content)")
+_READING = re.compile(r"read\w*file")
+
+
+class Program(msgspec.Struct, frozen=True):
+    """One program that is run, or one use of a tool that is no shell."""
+
+    name: str
+    """Without its folder, and without the wrappers before it. Empty for a tool that only reads or changes files."""
+    verb: str = ""
+    """The subcommand: `push` for git, `pr merge` for gh."""
+    arguments: tuple[str, ...] = ()
+    """The words after the name."""
+    targets: tuple[str, ...] = ()
+    """What it acts on: resolved paths, process ids, names. `ANY` stands for what is only known when it runs."""
+    family: str = ""
+    """One name for the programs that do one job, such as `kill` for pkill."""
+    weight: int = ORDINARY
+    reads: tuple[str, ...] = ()
+    changes: tuple[str, ...] = ()
+    may_change: tuple[str, ...] = ()
+    """Files named in inline code, such as that of `python -c`, which writes some file."""
+    fed_by: tuple[str, ...] = ()
+    """The programs whose output it gets, by pipe or by substitution."""
+
+
+ANY = "\0"
+
+
+class Action(msgspec.Struct, frozen=True):
+    """Paths are resolved against the working directory, and may be globs."""
+
+    command: str | None = None
+    steps: tuple[Program, ...] = ()
+    clean: bool = True
+    """False if the input could not be read whole, so that steps may be missing."""
+
+    @property
+    def programs(self) -> tuple[Program, ...]:
+        """The programs of the command. Other tools have none."""
+        return () if self.command is None else tuple(step for step in self.steps if step.name)
+
+    @property
+    def program(self) -> str | None:
+        """The one program that the command is about: `git` for `cd x && git push | tail`."""
+        return max(self.programs, key=lambda step: step.weight).name if self.programs else None
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(path for step in self.steps for path in step.reads))
+
+    @property
+    def changes(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(path for step in self.steps for path in step.changes))
+
+    @property
+    def may_change(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(path for step in self.steps for path in step.may_change))
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """All that it reads, changes or may change."""
+        return tuple(dict.fromkeys((*self.changes, *self.may_change, *self.reads)))
+
+
+def of_files(cwd: str | None, *, reads: Iterable[object] = (), changes: Iterable[object] = ()) -> Action:
+    """The action of a file tool. What is not a path is left out."""
+    read, changed = (
+        tuple(resolve(path, cwd) for path in paths if path and isinstance(path, str)) for paths in (reads, changes)
+    )
+    if not read and not changed:
+        return Action(clean=False)
+    return Action(steps=(Program("", weight=ORDINARY if changed else READING, reads=read, changes=changed),))
+
+
+def of_other(tool: str, given: object, cwd: str | None) -> Action:
+    """The action of any other tool. The same input repeats it. An MCP tool's name tells what it does with a `path`."""
+    fields = given if isinstance(given, dict) else {}
+    verb = tool.rpartition("__")[2].lower() if tool.startswith("mcp__") else ""
+    named = [value for key, value in fields.items() if key in _PATH_KEYS]
+    files: tuple[Program, ...] = ()
+    if _CHANGING.search(verb):
+        files = of_files(cwd, changes=named).steps
+    elif _READING.search(verb):
+        files = of_files(cwd, reads=named).steps
+    whole = (
+        sorted((str(key), repr(value)) for key, value in fields.items() if key != "description") if fields else given
+    )
+    return Action(steps=(*files, Program(tool, targets=(repr(whole),), family=tool, weight=READING)))
+
+
+def combined(actions: list[Action]) -> Action:
+    commands = [action.command for action in actions if action.command is not None]
+    steps = tuple(step for action in actions for step in action.steps)
+    return Action("\n".join(commands) if commands else None, steps, all(action.clean for action in actions))

@@ -1,0 +1,85 @@
+"""What a call of each of Codex's tools does."""
+
+import re
+
+from msgspec.structs import replace
+
+from scanner.actions import Action, combined, of_command, of_files, of_other
+from scanner.actions.known import table
+from scanner.actions.paths import resolve
+
+SHELLS = frozenset({"exec_command", "shell", "shell_command", "local_shell", "container.exec"})
+_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n]+)", re.MULTILINE)
+# A JavaScript string, after the property that it is the value of. One that is never closed runs to the end.
+_STRING = re.compile(
+    r"""(?://[^\n]*)|(?:["']?\b(?P<key>cmd|command|workdir)["']?\s{0,8}[:=]\s{0,8})?
+    (?P<quote>["'`])(?P<text>(?:\\.|(?!(?P=quote)).)*+)(?P=quote)?""",
+    re.VERBOSE | re.DOTALL,
+)
+_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.DOTALL)
+
+
+def action_of(tool: str, input: object, cwd: str | None) -> Action:
+    """`input` is the decoded input of the call, of any shape. That of a patch or of a script is a string."""
+    fields = input if isinstance(input, dict) else {}
+    if tool in SHELLS:
+        folder = fields.get("workdir") or fields.get("working_directory") or fields.get("cwd")
+        cwd = resolve(folder.removeprefix("file://"), cwd) if isinstance(folder, str) else cwd
+        return _command(fields.get("cmd", fields.get("command")), cwd)
+    if tool == "apply_patch":
+        if isinstance(changes := fields.get("changes"), dict):
+            moves = [change.get("move_path") for change in changes.values() if isinstance(change, dict)]
+            return of_files(cwd, changes=[*changes, *moves])
+        return _patch(fields.get("input", fields.get("patch", input)), cwd)
+    if tool == "exec" and isinstance(input, str):
+        return _script(input, cwd)
+    if tool == "view_image":
+        return of_files(cwd, reads=[fields.get("path")])
+    if tool == "write_stdin" and isinstance(typed := fields.get("chars"), str) and typed.endswith("\n"):
+        # The process may be a shell, or anything else: only a line that starts a known program is taken for a command.
+        action = of_command(typed, cwd)
+        if action.clean and action.programs and action.programs[0].name in table().by_name:
+            return action
+    return of_other(tool, input, cwd)
+
+
+def _command(command: object, cwd: str | None) -> Action:
+    if isinstance(command, list) and all(isinstance(word, str) for word in command):
+        if command[:1] == ["apply_patch"]:
+            return _patch(command[-1], cwd)
+    elif not isinstance(command, str):
+        return Action(clean=False)
+    action = of_command(command, cwd)
+    if any(program.name == "apply_patch" for program in action.programs):
+        first = action.programs[0]
+        folder = resolve(first.arguments[-1], cwd) if first.name == "cd" and first.arguments else cwd
+        others = tuple(step for step in action.steps if step.name != "apply_patch")
+        return replace(action, steps=others + _patch(action.command, folder).steps)
+    return action
+
+
+def _patch(text: object, cwd: str | None) -> Action:
+    return of_files(cwd, changes=[path.strip() for path in _PATCHED.findall(text)] if isinstance(text, str) else [])
+
+
+def _script(code: str, cwd: str | None) -> Action:
+    """The commands and patches that stand in a script as literal strings. Those that it computes are not seen."""
+    commands: list[tuple[str, str | None]] = []
+    patches = []
+    for found in _STRING.finditer(code):
+        text = _ESCAPE.sub(_unescaped, found["text"] or "")
+        if found["key"] == "workdir" and commands:
+            commands[-1] = (commands[-1][0], resolve(text, cwd))
+        elif found["key"] in ("cmd", "command"):
+            commands.append((text, cwd))
+        elif _PATCHED.search(text):
+            patches.append(_patch(text, cwd))
+    actions = [_command(*command) for command in commands] + patches
+    if not actions:
+        return replace(of_other("exec", code, cwd), clean=not re.search(r"exec_command|apply_patch", code))
+    return combined(actions)
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    escape = found[1]
+    return chr(int(escape[1:], 16)) if len(escape) > 1 else {"n": "\n", "t": "\t", "r": "\r"}.get(escape, escape)
