@@ -38,6 +38,7 @@ def within(inner: str, outer: str) -> bool:
     inner, outer = _comparable(inner, outer)
     if "/**/" in outer:
         return same(inner, outer)
+    inner = inner.partition("/**/")[0]
     return same("/".join(inner.split("/")[: outer.rstrip("/").count("/") + 1]), outer.rstrip("/"))
 
 
