@@ -1,0 +1,136 @@
+"""`Bash(...)` against a command line. Deny and ask rules, allow rules and a hook's `if` each read it their own way."""
+
+import re
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+from scanner.policy.lines import Line, line_of
+from scanner.policy.match import Match
+from scanner.policy.patterns import wildcard
+from scanner.shell import Command
+
+_HARMLESS = (
+    r"timeout(?: -[sk] \w+| --[a-z-]+(?:=\w+)?)* [\d.]+[smhd]?|nice(?: -n -?\d+| -\d+)?|stdbuf(?: -[ioe]\w+)+"
+    r"|time|nohup|command|builtin|noglob"
+)
+_SEEN_BY_ALLOW = re.compile(rf"(?:(?:NODE_ENV|LANG|TZ|NO_COLOR)=[\w./:-]+ )*(?:(?:{_HARMLESS}) (?!-))*")
+_SEEN_BY_DENY = re.compile(rf"(?:{_HARMLESS}|env(?: \w+=\S*)*|xargs(?: -n ?\d+| -0)?|sudo|exec|watch|setsid) (?!-)")
+_MAY_WRAP = frozenset({
+    "builtin", "busybox", "caffeinate", "chroot", "chrt", "command", "coproc", "doas", "env", "exec", "flock", "ionice",
+    "ltrace", "nice", "nocorrect", "noglob", "nohup", "nsenter", "pkexec", "prlimit", "runuser", "script", "setpriv",
+    "setsid", "stdbuf", "strace", "su", "sudo", "taskset", "time", "timeout", "unbuffer", "unshare", "watch", "xargs",
+})  # fmt: skip
+_NEVER_BY_WILDCARD = re.compile(r"(?:eval|exec|source|\.|watch|setsid|ionice|flock)(?: |$)|find .* -(?:exec|ok|del|f)")
+_HARMLESS_REDIRECTS = re.compile(r"\d?>&\d|[\d&]?>\s*/dev/null")
+_MOST_WORDS = 24  # between a wrapper and its command
+
+
+@dataclass(frozen=True)
+class Pattern:
+    literal: str
+    """What stands before the first wildcard."""
+    forms: tuple[re.Pattern[str], ...]
+    exact: bool
+
+    def fits(self, *texts: str) -> bool:
+        return any(form.match(text) for form in self.forms for text in texts)
+
+
+@cache
+def pattern_of(specifier: str) -> Pattern:
+    text = specifier.strip()
+    if text.endswith(":*"):
+        text = text[:-2] + " *"
+    bare = [text[:-2]] if text.endswith(" *") and text.count("*") == 1 else []
+    return Pattern(text.partition("*")[0], tuple(map(wildcard, [text, *bare])), "*" not in text)
+
+
+def restricts(specifier: str, command: str) -> Match:
+    """For a deny or an ask rule."""
+    pattern, forms = pattern_of(specifier), _forms(command)
+    if _is_odd(specifier):
+        return Match.UNKNOWN
+    if pattern.fits(*forms.sure, *forms.by_name):
+        return Match.of(forms.line.clean, True)
+    return Match.of(False, pattern.fits(*forms.possible) or _may_fit(pattern, forms))
+
+
+def triggers(specifier: str, command: str) -> Match:
+    """For an `if`. The hook also runs for any line that the CLI finds too hard to read."""
+    pattern, forms = pattern_of(specifier), _forms(command)
+    if _is_odd(specifier):
+        return Match.UNKNOWN
+    line = forms.line
+    glue = re.sub(r"&&|[|;()]|[\d&]?>[>&]?\s*[\w./-]+(?=\s*($|[|;&)\n]))", "", line.glue)
+    hard = not line.clean or bool(glue.strip()) or re.search(r"[$`{]|[<>]\(|[^\t\n -~]", line.active)
+    return Match.of(pattern.fits(*forms.sure), hard or pattern.fits(*forms.possible))
+
+
+def allows(specifier: str, command: str) -> Match:
+    """For an allow rule: whether it covers one of the line's commands. The call may need others as well."""
+    pattern, forms = pattern_of(specifier), _forms(command)
+    line = forms.line
+    if _is_odd(specifier):
+        return Match.UNKNOWN
+    simple = line_of(_HARMLESS_REDIRECTS.sub("", command)).is_chain and not re.search(r"[$`{(\\]", line.active)
+    for each in line.commands if simple else ():
+        text = _SEEN_BY_ALLOW.sub("", each.text, count=1)
+        if pattern.fits(text) and (pattern.exact or not _NEVER_BY_WILDCARD.match(text)):
+            return Match.YES
+    return Match.of(False, pattern.fits(*forms.sure, *forms.possible) or _may_fit(pattern, forms))
+
+
+@dataclass(frozen=True)
+class _Forms:
+    line: Line
+    sure: list[str]
+    by_name: list[str]
+    """With the program's folder dropped."""
+    possible: list[str]
+
+
+@lru_cache(maxsize=64)
+def _forms(command: str) -> _Forms:
+    forms = _Forms(line_of(command), [], [], [command.strip(), " ".join(command.split())])
+    for each in forms.line.commands:
+        _add(forms, each)
+    return forms
+
+
+def _add(forms: _Forms, command: Command) -> None:
+    words = command.words
+    text = " ".join(words)
+    forms.sure.append(text)
+    forms.possible.extend([command.text, " ".join([*command.assignments, text]), f"{text} {forms.line.glue.strip()}"])
+    if command.text.startswith(words[:1]):
+        forms.sure.append(command.text)
+    for _ in range(_MOST_WORDS):
+        if not (wrapper := _SEEN_BY_DENY.match(text)):
+            break
+        text = text[wrapper.end() :]
+        forms.sure.append(text)
+    forms.by_name.append(_by_name(text))
+    if _by_name(text).partition(" ")[0] in _MAY_WRAP:
+        rests = [" ".join(words[start:]) for start in range(1, min(len(words), _MOST_WORDS))]
+        forms.possible.extend([*rests, *map(_by_name, rests)])
+
+
+def _by_name(text: str) -> str:
+    return re.sub(r"^\S*/", "", text)
+
+
+def _may_fit(pattern: Pattern, forms: _Forms) -> bool:
+    """The CLI fills in variables that the line itself sets, and has its own way with one that does not parse."""
+    if not forms.line.clean:
+        return pattern.literal.partition(" ")[0] in forms.line.text
+    for text in forms.sure:
+        if (variable := re.search(r"\$\{?(\w+)", text)) and re.search(rf"\b{variable[1]}(=| in )", forms.line.text):
+            head = text[: variable.start()]
+            if head.startswith(pattern.literal) or pattern.literal.startswith(head):
+                return True
+    return False
+
+
+def _is_odd(specifier: str) -> bool:
+    """Escapes, and the two kinds of wildcard in one rule, have had several meanings."""
+    return "\\*" in specifier or "\\\\" in specifier or (specifier.endswith(":*") and specifier.count("*") > 1)

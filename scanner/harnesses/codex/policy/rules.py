@@ -1,0 +1,61 @@
+"""A `prefix_rule` against a shell call."""
+
+import itertools
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from scanner.policy.lines import line_of
+from scanner.policy.match import Match
+from scanner.policy.model import Call, Effect, Rule, Source, searchable
+from scanner.shell import SHELLS
+
+EFFECTS: dict[str, Effect] = {"forbidden": "deny", "prompt": "ask", "allow": "allow"}
+Prefix = tuple[tuple[str, ...], ...]
+"""For each word of a command, the words that may stand there."""
+_MOST_EXAMPLES = 64
+
+
+@dataclass(eq=False)
+class PrefixRule(Rule):
+    prefix: Prefix = ()
+    pinned: bool = False
+    """A `host_executable` says which absolute paths count as its program."""
+
+    @classmethod
+    def of(cls, prefix: Prefix, decision: str, source: Source) -> "PrefixRule":
+        text = " ".join("|".join(map(shlex.quote, words)) for words in prefix)
+        needle = searchable(prefix[0][0]) if len(prefix[0]) == 1 and not _names_a_shell(prefix) else ""
+        return cls(text, decision, EFFECTS[decision], source, needle=needle, prefix=prefix)
+
+    def begins(self, words: Sequence[str]) -> bool:
+        return len(words) >= len(self.prefix) and all(map(tuple.__contains__, self.prefix, words))
+
+    def matches(self, call: Call) -> Match:
+        if call.tool != "Bash" or (command := call.text("command")) is None:
+            return Match.NO
+        line = line_of(command)
+        found = Match.any(self._fits(each.words) for each in line.commands if each.words)
+        if line.is_chain and not re.search(r"[$`(){}<>*?\[\]~#^\\!]|(^|\s)=", line.active) and "\\" not in command:
+            return Match.NO if any(each.assignments for each in line.commands) else found
+        # Any other line is one command to Codex: the shell, with the line for an argument.
+        if _names_a_shell(self.prefix):
+            return Match.of(False, len(self.prefix) < 3 or command in self.prefix[2])
+        opaque = line.clean and "<<" not in line.active and re.search(r"[$`(<>]", line.active)
+        return Match.NO if opaque else found & Match.UNKNOWN
+
+    def _fits(self, words: tuple[str, ...]) -> Match:
+        if self.begins(words):
+            return Match.YES
+        by_name = "/" in words[0] and self.begins((words[0].rpartition("/")[2], *words[1:]))
+        return Match.of(by_name and words[0].startswith("/") and not self.pinned, by_name)
+
+    def examples(self, project: str) -> Iterator[Call]:
+        commands = list(itertools.islice(itertools.product(*self.prefix), _MOST_EXAMPLES + 1))
+        if len(commands) <= _MOST_EXAMPLES:
+            yield from (Call("Bash", {"command": shlex.join(words)}, project) for words in commands)
+
+
+def _names_a_shell(prefix: Prefix) -> bool:
+    return any(word.rpartition("/")[2] in SHELLS for word in prefix[0])

@@ -1,0 +1,45 @@
+"""What a harness must say about its settings."""
+
+import difflib
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from scanner.policy.model import Hook, Policy, Source
+
+Subject = Literal["tool", "ignored", "any"] | tuple[str, ...]
+"""What an event's matcher is held against: a tool's name, nothing, names that we cannot know, or one of these words."""
+
+
+@dataclass(frozen=True)
+class Dialect:
+    name: str
+    title: str
+    events: Mapping[str, Subject]
+    tools: tuple[str, ...]
+    """The names that hooks know built-in tools by, former ones too."""
+    misnomers: Mapping[str, str]
+    """What people write for a tool, and its right name."""
+    may_be_tool: Callable[[str], bool]
+    """Whether a name that is not in `tools` can still be a tool's."""
+    load: Callable[[Path], Policy]
+    """Every scope and plugin that holds in this project."""
+    load_file: Callable[[Path, Path], Policy]
+    """One file, or one plugin's folder, for a project. It is taken as trusted."""
+    owns: Callable[[Path], bool]
+    """Whether a file's name and place mark it as this harness's settings."""
+    hook: Callable[[str, str | None, Mapping[str, Any], Source], Hook]
+    """From an event, a matcher and a handler."""
+    variables: Callable[[Source, Path], dict[str, str]]
+    """What the CLI adds to the environment of a hook from this source, in this project."""
+
+    def tool_for(self, name: str) -> str | None:
+        return self.misnomers.get(name) or closest(name, self.tools)
+
+
+def closest(word: str, known: Collection[str]) -> str | None:
+    """The known word that this one may be a misspelling of."""
+    by_form = {name.lower().replace("_", ""): name for name in known}
+    found = difflib.get_close_matches(word.lower().replace("_", ""), by_form, 1, 0.74)
+    return by_form[found[0]] if found else None

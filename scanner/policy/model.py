@@ -1,0 +1,168 @@
+"""Hooks, rules, calls and mistakes, alike for every harness."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from scanner.policy.match import Match
+from scanner.policy.patterns import Matcher
+
+Scope = Literal["managed", "user", "project", "local", "plugin", "skill", "agent", "given"]
+Effect = Literal["deny", "ask", "allow"]
+STRONGEST_FIRST: tuple[Effect, ...] = ("deny", "ask", "allow")
+Name = Literal[
+    "invalid-file",
+    "disabled",
+    "untrusted",
+    "unknown-event",
+    "matcher-never-matches",
+    "missing-script",
+    "not-executable",
+    "unknown-tool",
+    "rule-never-consulted",
+    "shadowed",
+    "fails-open",
+]
+_UNQUOTED = str.maketrans("", "", "'\"\\\n")
+
+
+@dataclass(frozen=True)
+class Source:
+    scope: Scope
+    path: Path
+    owner: str | None = None
+    """The plugin, skill or agent."""
+    root: Path | None = None
+    """A plugin's folder."""
+    everywhere: bool = False
+    """It holds in every project."""
+
+
+GIVEN = Source("given", Path("command line"), everywhere=True)
+
+
+@dataclass(frozen=True)
+class Call:
+    """A tool call as a hook sees it: Codex's shell tools are `Bash` here, with a `command`."""
+
+    tool: str
+    input: Mapping[str, Any]
+    cwd: str
+    project: str | None = None
+    """Where the session began, if not in `cwd`."""
+
+    def text(self, *keys: str) -> str | None:
+        """The first of these fields of the input that is text."""
+        return next((value for key in keys if isinstance(value := self.input.get(key), str)), None)
+
+    @cached_property
+    def haystack(self) -> str:
+        """All that a rule's `needle` may be found in."""
+        texts = (self.text(key) or "" for key in ("command", "file_path", "notebook_path", "path"))
+        return searchable(" ".join([self.cwd, *texts]))
+
+
+def searchable(text: str) -> str:
+    return text.translate(_UNQUOTED).lower()
+
+
+@dataclass(eq=False)
+class Rule(ABC):
+    text: str
+    list: str
+    """In the harness's own word: `deny`, `forbidden`."""
+    effect: Effect
+    source: Source
+    off: Name | None = None
+    """Why it is not in force."""
+    needle: str = ""
+    """It matches no call whose `haystack` lacks this. That spares most calls the parsing."""
+
+    @abstractmethod
+    def matches(self, call: Call) -> Match:
+        """Whether it applies to the call, or to one of the commands in it."""
+
+    @abstractmethod
+    def examples(self, project: str) -> Iterable[Call]:
+        """Calls so typical that a rule which matches them all matches whatever this one does. Perhaps none."""
+
+
+@dataclass(eq=False)
+class Hook:
+    event: str
+    matcher: str | None
+    """As written."""
+    handler: Mapping[str, Any] = field(repr=False)
+    """As written, so it may hold secrets."""
+    source: Source
+    selector: Matcher
+    condition: Rule | None = None
+    background: bool = False
+    """The CLI does not wait for it, so it cannot block."""
+    off: Name | None = None
+    """Why it is not in force."""
+
+    @property
+    def type(self) -> str:
+        return str(self.handler.get("type"))
+
+    @property
+    def fails_closed(self) -> bool:
+        return self.handler.get("onFailure") == "block" and not self.background
+
+    @property
+    def action(self) -> str:
+        """Its command line, address, tool or prompt."""
+        if self.type == "mcp_tool":
+            return f"{self.handler.get('server')}: {self.handler.get('tool')}"
+        what = next((self.handler[key] for key in ("command", "url", "prompt") if key in self.handler), "")
+        arguments = self.handler.get("args")
+        return " ".join(map(str, [what, *(arguments if isinstance(arguments, list) else ())]))
+
+    def fires(self, call: Call) -> Match:
+        """Whether it runs for this call, given that it is in force and that its event, one about tools, occurs."""
+        answer = self.selector.selects(call.tool)
+        if answer is not Match.NO and self.condition:
+            answer &= self.condition.matches(call)
+        if self.source.scope in ("skill", "agent"):  # only while that is active
+            answer &= Match.UNKNOWN
+        return answer
+
+
+@dataclass(frozen=True)
+class Mistake:
+    name: Name
+    source: Source
+    summary: str
+    fix: str
+    advice: bool = False
+    """It may be meant."""
+
+
+@dataclass
+class Policy:
+    """What one harness has configured for one project. Hooks and rules that are not in force have `off` set."""
+
+    project: Path
+    hooks: list[Hook] = field(default_factory=list)
+    rules: list[Rule] = field(default_factory=list)
+    mistakes: list[Mistake] = field(default_factory=list)
+    """Those met in loading. `checks.mistakes` gives all."""
+    sources: list[Source] = field(default_factory=list)
+    not_checked: list[str] = field(default_factory=list)
+    env: dict[str, str] = field(default_factory=dict, repr=False)
+    """What the settings add to a hook's environment. Never to be printed."""
+
+    def note(self, name: Name, source: Source, summary: str, fix: str, advice: bool = False) -> None:
+        self.mistakes.append(Mistake(name, source, summary, fix, advice))
+
+
+def matching(rules: Iterable[Rule], call: Call) -> Iterator[tuple[Rule, Match]]:
+    """Each rule that matches the call, or may."""
+    haystack = call.haystack
+    for rule in [rule for rule in rules if rule.needle in haystack]:
+        if (answer := rule.matches(call)) is not Match.NO:
+            yield rule, answer
