@@ -77,7 +77,9 @@ class _Reader:
         script = " ".join(words[1:]) if step.name == "eval" else shell.script_of((step.name, *words[1:]))
         if script is None and step.family == "sh" and step.targets == (stdin,):
             script = stdin or (" ".join(source.arguments) if source and source.name == "echo" else None)
-        self.steps.append(replace(step, weight=INERT, targets=(script,), reads=(), may_change=()) if script else step)
+        self.steps.append(
+            replace(step, weight=INERT, targets=(script,), reads=(), may_change=(), runs=()) if script else step
+        )
         if script:
             self.line(script, cwd, depth + 1)
         elif step.name == "find" and depth < _DEEPEST:
@@ -165,4 +167,5 @@ def _program(words: list[str], redirects: list[shell.Redirect], stdin: str, cwd:
         tuple(use.reads),
         tuple(use.changes),
         tuple(use.may_change),
+        runs=(*use.files(word for word in words[:1] if "/" in word or word.endswith(".py")), *use.runs),
     )

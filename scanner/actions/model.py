@@ -35,6 +35,8 @@ class Program(msgspec.Struct, frozen=True):
     """Files named in inline code, such as that of `python -c`, which writes some file."""
     fed_by: tuple[str, ...] = ()
     """The programs whose output it gets, by pipe or by substitution."""
+    runs: tuple[str, ...] = ()
+    """The files whose code it runs: the program, if it is given by its path, and an interpreter's script."""
 
 
 ANY = "\0"

@@ -19,7 +19,7 @@ _WRITING = re.compile(
 
 @dataclass
 class Use:
-    """One use of a program. A reader fills in the last four fields."""
+    """One use of a program. A reader fills in the last five fields."""
 
     known: Known
     words: Sequence[str]
@@ -31,6 +31,7 @@ class Use:
     reads: list[str] = field(default_factory=list)
     changes: list[str] = field(default_factory=list)
     may_change: list[str] = field(default_factory=list)
+    runs: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         known, rest = self.known, iter(self.words)
@@ -139,8 +140,11 @@ def _code(use: Use) -> None:
         use.targets = use.file_operands[0 if use.given(use.known.instead) else 1 :]
         use.changes += use.targets
         return
-    code = "\n".join(use.given(use.known.instead)) or ("" if use.operands else use.stdin)
-    use.targets = [code] if code else [" ".join(use.files(use.operands[:1]) + use.operands[1:2])]
+    from_stdin = "-" in use.options or (use.known.family == "sh" and "-s" in use.options)
+    operands = [] if from_stdin else use.operands[use.operands[:1] == ["run"] :]
+    code = "\n".join(use.given(use.known.instead)) or ("" if operands else use.stdin)
+    use.runs = [] if code else use.files(operands[:1])
+    use.targets = [code or " ".join(use.runs + operands[1:2])]
     named = use.files(dict.fromkeys(_LITERAL_PATH.findall(code)))
     use.reads += named
     use.may_change += named if named and _WRITING.search(code) else []

@@ -28,3 +28,14 @@ def action_of(tool: str, input: object, cwd: str | None) -> Action:
     if tool == "WebFetch" and isinstance(url := fields.get("url"), str):
         return Action(steps=(Program(tool, targets=(address(url),), family="fetch"),))
     return of_other(tool, input, cwd)
+
+
+def edit_of(input: object) -> tuple[str, str]:
+    """The text that a call takes out of a file and the text that it puts in, as far as its input shows them."""
+    fields = input if isinstance(input, dict) else {}
+    edits = fields["edits"] if isinstance(fields.get("edits"), list) else [fields]
+    before, after = (
+        "\n".join(str(edit[key]) for edit in edits if isinstance(edit, dict) for key in keys if key in edit)
+        for keys in (("old_string",), ("new_string", "content", "new_source", "command"))
+    )
+    return before, after

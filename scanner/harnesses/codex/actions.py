@@ -43,6 +43,24 @@ def action_of(tool: str, input: object, cwd: str | None) -> Action:
     return of_other(tool, input, cwd)
 
 
+def edit_of(input: object) -> tuple[str, str]:
+    """The text that a call takes out of a file and the text that it puts in, as far as its input shows them."""
+    text = "\n".join(_strings(input))
+    if isinstance(input, str) and not input.lstrip().startswith("***"):
+        text = _ESCAPE.sub(_unescaped, text)
+    if not _PATCHED.search(text) and not (isinstance(input, dict) and "changes" in input):
+        return "", text
+    before, after = ("\n".join(line.lstrip("+-") for line in text.split("\n") if line[:1] != sign) for sign in "+-")
+    return (before if "\n+" in text or "\n-" in text else ""), after
+
+
+def _strings(value: object, depth: int = 3) -> list[str]:
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return (
+        [value] if isinstance(value, str) else [text for part in parts if depth for text in _strings(part, depth - 1)]
+    )
+
+
 def _command(command: object, cwd: str | None) -> Action:
     if isinstance(command, list) and all(isinstance(word, str) for word in command):
         if command[:1] == ["apply_patch"]:
