@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from scanner.policy.model import Hook, Policy, Source
+from scanner.policy.history import PastCall
+from scanner.policy.model import Call, Hook, Policy, Source
+from scanner.policy.replies import Reply, Ruling
 
 Subject = Literal["tool", "ignored", "any"] | tuple[str, ...]
 """What an event's matcher is held against: a tool's name, nothing, names that we cannot know, or one of these words."""
@@ -33,6 +35,14 @@ class Dialect:
     """From an event, a matcher and a handler."""
     variables: Callable[[Source, Path], dict[str, str]]
     """What the CLI adds to the environment of a hook from this source, in this project."""
+    fires_on: Mapping[str, tuple[str, ...] | None]
+    """The events that a transcript's calls show, each with the statuses that it follows. None is all."""
+    calls: Callable[[str, Any, str, str | None], list[Call]]
+    """What hooks see of a recorded call, from its tool, input, working directory and project."""
+    payload: Callable[[PastCall], dict[str, Any]]
+    shell: Callable[[], list[str]]
+    """The words before a hook's command line."""
+    ruling: Callable[[Reply], Ruling]
 
     def tool_for(self, name: str) -> str | None:
         return self.misnomers.get(name) or closest(name, self.tools)

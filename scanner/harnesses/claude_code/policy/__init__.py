@@ -1,6 +1,6 @@
 """Claude Code's hooks and permission rules, as 2.1.358 reads and matches them."""
 
-from scanner.harnesses.claude_code.policy import hooks, names, scopes
+from scanner.harnesses.claude_code.policy import exchange, hooks, names, scopes
 from scanner.policy.dialect import Dialect
 
 CLAUDE_CODE = Dialect(
@@ -15,4 +15,9 @@ CLAUDE_CODE = Dialect(
     owns=scopes.owns,
     hook=hooks.hook,
     variables=hooks.variables,
+    fires_on=exchange.FIRES_ON,
+    calls=exchange.calls,
+    payload=exchange.payload,
+    shell=exchange.shell,
+    ruling=exchange.ruling,
 )

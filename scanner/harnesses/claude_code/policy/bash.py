@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import islice
 
 from scanner.policy.lines import Line, line_of
 from scanner.policy.match import Match
@@ -22,6 +23,10 @@ _MAY_WRAP = frozenset({
 })  # fmt: skip
 _NEVER_BY_WILDCARD = re.compile(r"(?:eval|exec|source|\.|watch|setsid|ionice|flock)(?: |$)|find .* -(?:exec|ok|del|f)")
 _HARMLESS_REDIRECTS = re.compile(r"\d?>&\d|[\d&]?>\s*/dev/null")
+_HARD_WORDS = re.compile(r"[$`{]|[<>]\(|\(\(|\(\s*\)|[^\t\n\w -~]")
+_EASY_GLUE = re.compile(
+    r"[\d&]?>[>&]?\s*[\w./-]+(?=\s*($|[|;&)\n]))|[&|;()!]|#.*|\b(if|then|else|fi|while|do|done|for [a-z] in [\w ]+)\b"
+)
 _MOST_WORDS = 24  # between a wrapper and its command
 
 
@@ -31,6 +36,8 @@ class Pattern:
     """What stands before the first wildcard."""
     forms: tuple[re.Pattern[str], ...]
     exact: bool
+    across: bool
+    """It spells out several commands, as in `curl * | sh`. A deny rule is also held against the whole line."""
 
     def fits(self, *texts: str) -> bool:
         return any(form.match(text) for form in self.forms for text in texts)
@@ -39,10 +46,11 @@ class Pattern:
 @cache
 def pattern_of(specifier: str) -> Pattern:
     text = specifier.strip()
-    if text.endswith(":*"):
+    if legacy := text.endswith(":*"):
         text = text[:-2] + " *"
     bare = [text[:-2]] if text.endswith(" *") and text.count("*") == 1 else []
-    return Pattern(text.partition("*")[0], tuple(map(wildcard, [text, *bare])), "*" not in text)
+    across = "*" in text and not legacy and re.search("[|;&]", text) is not None
+    return Pattern(text.partition("*")[0], tuple(map(wildcard, [text, *bare])), "*" not in text, across)
 
 
 def restricts(specifier: str, command: str) -> Match:
@@ -50,7 +58,8 @@ def restricts(specifier: str, command: str) -> Match:
     pattern, forms = pattern_of(specifier), _forms(command)
     if _is_odd(specifier):
         return Match.UNKNOWN
-    if pattern.fits(*forms.sure, *forms.by_name):
+    whole = [command.strip()] if forms.line.is_chain and pattern.across else []
+    if pattern.fits(*forms.sure, *forms.by_name, *whole):
         return Match.of(forms.line.clean, True)
     return Match.of(False, pattern.fits(*forms.possible) or _may_fit(pattern, forms))
 
@@ -61,8 +70,7 @@ def triggers(specifier: str, command: str) -> Match:
     if _is_odd(specifier):
         return Match.UNKNOWN
     line = forms.line
-    glue = re.sub(r"&&|[|;()]|[\d&]?>[>&]?\s*[\w./-]+(?=\s*($|[|;&)\n]))", "", line.glue)
-    hard = not line.clean or bool(glue.strip()) or re.search(r"[$`{]|[<>]\(|[^\t\n -~]", line.active)
+    hard = not line.clean or _HARD_WORDS.search(line.active) or _EASY_GLUE.sub("", line.glue).strip()
     return Match.of(pattern.fits(*forms.sure), hard or pattern.fits(*forms.possible))
 
 
@@ -91,7 +99,7 @@ class _Forms:
 
 @lru_cache(maxsize=64)
 def _forms(command: str) -> _Forms:
-    forms = _Forms(line_of(command), [], [], [command.strip(), " ".join(command.split())])
+    forms = _Forms(line_of(command), [], [], [*_unwrapped(command.strip()), *_unwrapped(" ".join(command.split()))])
     for each in forms.line.commands:
         _add(forms, each)
     return forms
@@ -101,7 +109,11 @@ def _add(forms: _Forms, command: Command) -> None:
     words = command.words
     text = " ".join(words)
     forms.sure.append(text)
-    forms.possible.extend([command.text, " ".join([*command.assignments, text]), f"{text} {forms.line.glue.strip()}"])
+    forms.by_name.append(_by_name(text))
+    forms.possible.extend(_unwrapped(text))
+    if "$" in text or "`" in text:
+        forms.possible.extend(_unwrapped(" ".join(word for word in words if not re.search("[$`]", word))))
+    forms.possible.extend([*_unwrapped(command.text), *_unwrapped(" ".join([*command.assignments, text]))])
     if command.text.startswith(words[:1]):
         forms.sure.append(command.text)
     for _ in range(_MOST_WORDS):
@@ -110,9 +122,18 @@ def _add(forms: _Forms, command: Command) -> None:
         text = text[wrapper.end() :]
         forms.sure.append(text)
     forms.by_name.append(_by_name(text))
-    if _by_name(text).partition(" ")[0] in _MAY_WRAP:
-        rests = [" ".join(words[start:]) for start in range(1, min(len(words), _MOST_WORDS))]
-        forms.possible.extend([*rests, *map(_by_name, rests)])
+    forms.possible.extend(_unwrapped(text))
+    if "$" in text or "`" in text:
+        forms.possible.extend(_unwrapped(" ".join(word for word in words if not re.search("[$`]", word))))
+    forms.possible.extend(f"{text} {each.operator} {each.target}" for each in command.redirects)
+
+
+def _unwrapped(text: str) -> list[str]:
+    """The text and, if it begins with an assignment or with a program that runs another, each of its ends."""
+    first = _by_name(text).partition(" ")[0]
+    starts = islice(re.finditer(r"\s+", text), _MOST_WORDS if first in _MAY_WRAP or re.match(r"\w+=", text) else 0)
+    ends = [text, *(text[space.end() :] for space in starts)]
+    return [*ends, *map(_by_name, ends)]
 
 
 def _by_name(text: str) -> str:

@@ -30,7 +30,7 @@ def add_installed(policy: Policy, config: Path, layers: list[tuple[Source, Docum
             everywhere = any(source.everywhere and on for source, other, on in choices if other == name)
             add_plugin(policy, Source("plugin", root, name, root, everywhere))
         elif not name.endswith("@builtin"):
-            policy.not_checked.append(f"The plugin {name} is enabled, but is not installed here.")
+            policy.not_checked.append(f"The plugin {name}, which is enabled but not installed here.")
 
 
 def _folder_of(entries: Any, project: Path) -> Path | None:
@@ -70,7 +70,7 @@ def add_front_matter(policy: Policy, folder: Source) -> None:
 
 
 def _add_yaml(policy: Policy, source: Source, text: str) -> None:
-    import yaml  # type: ignore[import-untyped, import-not-found, unused-ignore]
+    import yaml
 
     try:
         events = files.table(yaml.safe_load(text)).get("hooks")

@@ -16,7 +16,7 @@ from scanner.policy.patterns import wildcard
 EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 READERS = ("Read", "Grep", "Glob")
 PRIMARY_FIELDS = ("command", "file_path", "notebook_path", "path", "url")
-_SHAPE = re.compile(r"([^()\s]+)(?:\((.*)\))?", re.DOTALL)
+_SHAPE = re.compile(r"([^()\s]+)(?:\((.+)\))?", re.DOTALL)
 _PARAMETER = re.compile(r"(\w+)\s*:\s*(.*)", re.DOTALL)
 _PARAMETERS = {
     "Bash": ("run_in_background", "timeout", "description", "dangerouslyDisableSandbox"),
@@ -41,7 +41,7 @@ class PermissionRule(Rule):
     specifier: str = field(init=False)
 
     def __post_init__(self) -> None:
-        shape = _SHAPE.fullmatch(self.text.strip())
+        shape = _SHAPE.fullmatch(self.text.strip().removesuffix("()" if self.list == "if" else ""))
         self.tool = RENAMED.get(shape[1], shape[1]) if shape else ""
         self.specifier = re.sub(r"\\([()])", r"\1", shape[2] or "") if shape and shape[2] != "*" else ""
         if self.list != "if" and not self.parameter and self.tool in ("Bash", "Read", "Edit"):

@@ -117,13 +117,16 @@ def _check_handler(policy: Policy, found: Hook) -> None:
 
 def _check_state(policy: Policy, found: Hook, state: Document) -> None:
     name = f"The {found.event} hook `{found.action}`"
+    trusted, _, of_plugin = str(state.get("trusted_hash", "")).partition("/")  # a plugin's hook has a second hash
     if state.get("enabled") is False:
         found.off = "disabled"
         policy.note(found.off, found.source, f"{name} is switched off.", "Switch it on with /hooks in Codex.")
-    elif state.get("trusted_hash") != fingerprint(found):
+    elif trusted != fingerprint(found):
         found.off = "untrusted"
-        why = "has changed or moved since it was trusted" if state.get("trusted_hash") else "has not been trusted"
+        why = "has changed or moved since it was trusted" if trusted else "has not been trusted"
         policy.note(found.off, found.source, f"{name} {why}, so Codex skips it.", "Trust it with /hooks in Codex.")
+    elif of_plugin:
+        policy.not_checked.append(f"Whether the plugin {found.source.owner} has changed since it was trusted.")
 
 
 def fingerprint(found: Hook) -> str:

@@ -38,7 +38,10 @@ class PrefixRule(Rule):
         line = line_of(command)
         found = Match.any(self._fits(each.words) for each in line.commands if each.words)
         if line.is_chain and not re.search(r"[$`(){}<>*?\[\]~#^\\!]|(^|\s)=", line.active) and "\\" not in command:
-            return Match.NO if any(each.assignments for each in line.commands) else found
+            if any(each.assignments for each in line.commands):
+                return Match.NO
+            if all(each.text.split()[:1] == [*each.words[:1]] for each in line.commands):  # no program in quotes
+                return found
         # Any other line is one command to Codex: the shell, with the line for an argument.
         if _names_a_shell(self.prefix):
             return Match.of(False, len(self.prefix) < 3 or command in self.prefix[2])

@@ -172,7 +172,7 @@ def _add_plugins(policy: Policy, home: Path, layers: list[Layer], states: Docume
             root = max(versions, key=lambda path: (path.name == "local", [*map(int, re.findall(r"\d+", path.name))]))
             _add_plugin(policy, Source("plugin", root, name, root, source.everywhere), states)
         else:
-            policy.not_checked.append(f"The plugin {name} is enabled, but is not installed here.")
+            policy.not_checked.append(f"The plugin {name}, which is enabled but not installed here.")
 
 
 def _add_plugin(policy: Policy, plugin: Source, states: Document | None) -> None:

@@ -42,7 +42,7 @@ def add_rules(policy: Policy, source: Source) -> None:
         try:
             reader.read(statement)
         except _Computed:
-            policy.not_checked.append(f"{source.path}:{statement.lineno} is computed, so its rules are not listed.")
+            policy.not_checked.append(f"The rules that {source.path}:{statement.lineno} computes.")
         except ValueError as error:
             files.invalid(policy, source, f"The rule at line {statement.lineno} is wrong ({error})", "Correct it.")
             return

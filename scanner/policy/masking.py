@@ -1,0 +1,31 @@
+"""Hides the secrets that people put into a hook's command line, its address or a rule."""
+
+import re
+from collections.abc import Mapping
+
+MASK = "[masked]"
+_SECRET_NAME = r"[\w-]*(?:key|token|secret|passw|auth|credential|webhook|dsn)[\w-]*"
+_VALUE = r"""(?!["']?[$*])(?:"[^"]*"|'[^']*'|[^\s"')]+)"""
+_SECRETS = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"""((?<!\S)(?-i:-H|--header)[ =]*\\?(["'])[\w-]+: *)(?:(?!\2).)+""",
+        r"((?<!\S)(?-i:-H|--header)[ =]*[\w-]+:)[^\s*]+",
+        r"""(\b(?:Bearer|Basic) )[\w.~+/=-]{8,}""",
+        rf"((?<![\w-]){_SECRET_NAME}=){_VALUE}",
+        rf"((?<!\S)--{_SECRET_NAME} ){_VALUE}",
+        r"(://)[^/\s@]+(?=@)",
+        r"""(://[^\s?"']+\?)[^\s"')*]+""",
+    )
+]
+_SHORTEST_SECRET = 8
+
+
+def hide(text: str, env: Mapping[str, str]) -> str:
+    """`env` is that of the settings: a secret from there may have been pasted into a command too."""
+    for name, value in env.items():
+        if len(value) >= _SHORTEST_SECRET and re.fullmatch(_SECRET_NAME, name, re.IGNORECASE):
+            text = text.replace(value, MASK)
+    for pattern in _SECRETS:
+        text = pattern.sub(rf"\1{MASK}", text)
+    return text
