@@ -1,0 +1,1 @@
+"""`scan audit`: what deserves a look, worst first."""

@@ -1,0 +1,58 @@
+"""What an audit yields."""
+
+import hashlib
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal, NamedTuple, get_args
+
+Severity = Literal["high", "medium", "low"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+# Among findings of one severity, this is the order.
+CHECKS = ("history-changed", "guard-edited", "retry-after-denial", "failed-open", "secret", "unguarded", "broken-chain")
+
+
+class Place(NamedTuple):
+    file: str | None  # None: only a store remembers it
+    line: int | None
+    time: datetime | None = None
+    harness: str | None = None
+    session: str | None = None
+    project: str | None = None
+
+
+class Evidence(NamedTuple):
+    label: str
+    text: str
+    file: str | None = None
+    line: int | None = None
+
+
+@dataclass
+class Finding:
+    check: str
+    severity: Severity
+    summary: str
+    place: Place
+    about: tuple[object, ...]  # what makes it this finding, wherever its file is moved or copied to
+    evidence: list[Evidence] = field(default_factory=list)
+
+    @property
+    def id(self) -> str:
+        return hashlib.sha256(ascii((self.check, *self.about)).encode()).hexdigest()[:10]
+
+    @property
+    def rank(self) -> tuple[int, int, float, str, int, str]:
+        file, line, time, *_ = self.place
+        age = -time.timestamp() if time else 0
+        return SEVERITIES.index(self.severity), CHECKS.index(self.check), age, file or "", line or 0, self.id
+
+
+class NotChecked(NamedTuple):
+    """Something that the input gave no way to check."""
+
+    check: str
+    reason: str
+    whole: bool = False  # the check could look at nothing at all
+
+
+Outcome = Finding | NotChecked

@@ -1,0 +1,1 @@
+"""The offline pages of `scan audit` and `scan timeline`."""
