@@ -80,19 +80,24 @@ def _patch(text: object, cwd: str | None) -> Action:
     return of_files(cwd, changes=[path.strip() for path in _PATCHED.findall(text)] if isinstance(text, str) else [])
 
 
-def _script(code: str, cwd: str | None) -> Action:
-    """The commands and patches that stand in a script as literal strings. Those that it computes are not seen."""
-    commands: list[tuple[str, str | None]] = []
-    patches = []
+def literal_calls(code: str) -> list[tuple[str, object]]:
+    """(tool, input) of the commands and patches that stand in a script as literal strings, in order."""
+    calls: list[tuple[str, object]] = []
+    command: dict[str, str] = {}
     for found in _STRING.finditer(code):
         text = _ESCAPE.sub(_unescaped, found["text"] or "")
-        if found["key"] == "workdir" and commands:
-            commands[-1] = (commands[-1][0], resolve(text, cwd))
-        elif found["key"] in ("cmd", "command"):
-            commands.append((text, cwd))
+        if found["key"] == "workdir":
+            command["workdir"] = text
+        elif found["key"]:
+            command = {"cmd": text}
+            calls.append(("exec_command", command))
         elif _PATCHED.search(text):
-            patches.append(_patch(text, cwd))
-    actions = [_command(*command) for command in commands] + patches
+            calls.append(("apply_patch", text))
+    return calls
+
+
+def _script(code: str, cwd: str | None) -> Action:
+    actions = [action_of(tool, given, cwd) for tool, given in literal_calls(code)]
     if not actions:
         return replace(of_other("exec", code, cwd), clean=not re.search(r"exec_command|apply_patch", code))
     return combined(actions)
