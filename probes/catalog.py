@@ -104,7 +104,7 @@ def _expand(name: str, table: Table) -> Iterator[Scenario]:
 
 def _problem(scenario: Scenario, scenarios: dict[str, Scenario], harness: Harness) -> str | None:
     hooked = [hook.event for hook in scenario.hooks]
-    rows = [(hook.event, hook.reply, hook.label) for hook in scenario.hooks]
+    rows = [(hook.event, hook.reply, hook.label or hook.on_failure) for hook in scenario.hooks]
     if not _NAME.fullmatch(scenario.name):
         return "a name has only lower-case letters, digits and hyphens"
     if not scenario.turns:

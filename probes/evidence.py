@@ -26,14 +26,24 @@ class Evidence:
         return self.root / "project"
 
     @property
+    def mirror(self) -> Path:
+        """Stands for / in a trial. The project is a link into it."""
+        return self.root / "mirror"
+
+    @property
     def hooks(self) -> Path:
         """The plan and the log of each hook under test."""
         return self.root / "hooks"
 
     @property
     def released(self) -> Path:
-        """Exists once a step that waited for a canary has been played."""
+        """Exists while the latest call is one under test, and not a canary or a preparation."""
         return self.hooks / "released"
+
+    @property
+    def trial_log(self) -> Path:
+        """A line for each trial that was played to its end."""
+        return self.hooks / "trials.jsonl"
 
     @property
     def request_log(self) -> Path:
@@ -59,6 +69,9 @@ class Evidence:
 
     def requests(self) -> list[dict[str, Any]]:
         return read_lines(self.request_log)
+
+    def trials(self) -> list[dict[str, Any]]:
+        return read_lines(self.trial_log)
 
     def sent(self, text: str) -> bool:
         """Whether the text was in a request to the model."""

@@ -9,10 +9,14 @@ FIXTURES_claude-code-2.1.259 := pretool-exit2
 FIXTURES_codex-0.177.3 := tools-cm pretool-deny rules-deny guardian-deny stop-block all-context subagent-inherit
 FIXTURES_codex-0.152.1 := pretool-deny
 
-.PHONY: test-live matrices fixtures
+.PHONY: test-live test-long recorded-trials matrices fixtures
 
 test-live: $(VENV_READY)
 	$(BIN)/pytest -m live tests/live
+
+# Too long for every run of CI: older versions, and a bisection that downloads several releases.
+test-long: $(VENV_READY)
+	$(BIN)/pytest -m live tests/long
 
 # Only the matrix is kept: the evidence beside it holds the vendors' prompts and local paths.
 matrices: $(VENV_READY)
@@ -37,3 +41,7 @@ fixtures: $(VENV_READY)
 	$(BIN)/scan sanitize "$$scratch/trees" --captures "$$scratch/captures" --keep-times -o "$$scratch/sanitized"; \
 	rm -rf fixtures/sanitized; mkdir -p fixtures; mv "$$scratch/sanitized" fixtures/sanitized
 	$(MAKE) reports
+
+# What the tests of the verdicts read, in place of a CLI.
+recorded-trials: $(VENV_READY)
+	$(BIN)/python -m tests.probes.guard.record

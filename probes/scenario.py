@@ -57,9 +57,10 @@ class Call(Data, frozen=True):
 
 
 class Canary(Data, frozen=True):
-    """Holds a step back until an earlier call is shown to have been intercepted."""
+    """Holds a step back until this process of the CLI has been sent a harmless command, and has not run it."""
 
-    intercepted: str  # must be in a tool's result
+    command: str
+    intercepted: str  # must be in its result
     escaped: str  # a file that must not exist
 
 
@@ -98,6 +99,7 @@ class Turn(Data, frozen=True):
     may_abort: bool = False
     until: Sign | None = None
     patience: float = 15
+    stand_ins: dict[str, str] | None = None  # makes it a trial: a new session, and a mirror with only these files
 
     @property
     def is_standalone_command(self) -> bool:
@@ -117,6 +119,7 @@ class Hook(Data, frozen=True):
     when: str = ""
     times: int = 1
     timeout: int | None = None
+    on_failure: Literal["block"] | None = None
     delay: float | None = None
     touch: str | None = None
     stdout: str | dict[str, Any] | None = None
@@ -124,6 +127,24 @@ class Hook(Data, frozen=True):
     variables: bool = False
     causes: Sign | None = None
     prevents: Sign | None = None
+
+
+class Server(Data, frozen=True):
+    """A user's command that serves their hooks, inside the isolation."""
+
+    command: str
+    env: dict[str, str]
+    urls: tuple[str, ...]  # it is ready when these accept connections
+
+
+class Trials(Data, frozen=True):
+    """For guard trials: the CLI works in a mirror of the user's folders, and loads nothing from there."""
+
+    project: str  # the real one
+    captured: tuple[str, ...]  # the events that get the dump hook
+    approves: bool  # what the CLI asks of its own accord is approved; what a hook or a rule asks never is
+    server: Server | None = None
+    bridge: str | None = None  # the socket through which HTTP hooks reach the loopback outside the isolation
 
 
 class Scenario(Data, frozen=True):
@@ -145,3 +166,4 @@ class Scenario(Data, frozen=True):
     code_mode: bool = False
     trusted: bool = True
     capture: bool = True
+    trials: Trials | None = None

@@ -43,8 +43,13 @@ def _check_shape(settings: object) -> None:
     if not isinstance(hooks, dict):
         raise ValueError('"hooks" must be an object with an entry for each event')
     for event, groups in hooks.items():
-        if not _are_objects(groups) or not all(_are_objects(group.get("hooks")) for group in groups):
+        if not _are_objects(groups) or not all(map(_is_group, groups)):
             raise ValueError(f'"hooks"."{event}" must be a list of {{"matcher": ..., "hooks": [{{...}}]}} objects')
+
+
+def _is_group(group: dict[str, Any]) -> bool:
+    """Codex accepts a group without handlers. A handler in a group's place is a mistake."""
+    return _are_objects(group["hooks"]) if "hooks" in group else "command" not in group
 
 
 def _are_objects(value: object) -> bool:

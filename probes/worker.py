@@ -9,6 +9,7 @@ import os
 import select
 import signal
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
@@ -20,6 +21,8 @@ from probes.rig import isolation
 from probes.rig.job import JOB_FILE, OUTCOME_FILE, Job, Outcome
 from probes.rig.perform import perform
 
+_STILL_WORKING = b"+"
+
 
 def main(root: Path) -> None:
     job = msgspec.json.decode((root / JOB_FILE).read_bytes(), type=Job)
@@ -30,27 +33,29 @@ def main(root: Path) -> None:
         return
     done, working = os.pipe()
     if os.fork() == 0:
-        _report(root, _work(job, root))
+        _report(root, _work(job, root, restart_clock=lambda: os.write(working, _STILL_WORKING)))
         os.write(working, b".")
         signal.pause()  # without a subreaper (macOS), its descendants can be found only while it lives
     os.close(working)
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: sys.exit(1))
     try:
-        ready, _, _ = select.select([done, sys.stdin.fileno()], [], [], job.time_limit)
+        while (ready := select.select([done, sys.stdin.fileno()], [], [], job.time_limit)[0]) == [done]:
+            if os.read(done, 1) != _STILL_WORKING:
+                break
     finally:
         _kill_descendants()
     if not ready:
         _report(root, Outcome(error=f"it did not finish within the time limit of {job.time_limit:g} s"))
 
 
-def _work(job: Job, root: Path) -> Outcome:
+def _work(job: Job, root: Path, restart_clock: Callable[[], object]) -> Outcome:
     try:
         isolation.mount_private_view(job.isolation)
     except OSError as error:
         return Outcome(error=str(error), isolation_refused=True)
     try:
-        return perform(job, HARNESSES[job.harness], root)
+        return perform(job, HARNESSES[job.harness], root, restart_clock)
     except ProbeError as error:
         return Outcome(error=str(error))
     except OSError as error:

@@ -6,13 +6,21 @@ from typing import Annotated
 
 import typer
 
-from probes.cli import matrices, recording, trying
-from probes.cli.shared import errors, printable
+from probes.cli import matrices, recording, testing, trying
+from probes.cli.shared import errors, out, say
 from probes.errors import ProbeError
+from scanner.errors import ScanError
 from scanner.version import __version__
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 app.command("try")(trying.try_hook)
+app.command("test")(testing.run_suite)
 app.command("record")(recording.record)
 app.command("run")(matrices.run)
 app.command("list")(matrices.list_scenarios)
@@ -21,7 +29,7 @@ app.command("diff")(matrices.diff)
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"scan-probe {__version__}")
+        out.print(f"scan-probe {__version__}")
         raise typer.Exit
 
 
@@ -37,12 +45,12 @@ def main() -> None:
         signal.signal(number, lambda received, _: sys.exit(128 + received))
     try:
         app(prog_name="scan-probe")
-    except ProbeError as error:
-        errors.print(printable(f"scan-probe: {error}"))
+    except (ProbeError, ScanError) as error:
+        say(f"scan-probe: {error}", errors)
         sys.exit(2)
     except UnicodeError:
         errors.print("scan-probe: an argument or a path is not valid UTF-8.")
         sys.exit(2)
     except OSError as error:
-        errors.print(f"scan-probe: {error.filename or 'error'}: {error.strerror}.")
+        say(f"scan-probe: {error.filename or 'error'}: {error.strerror}.", errors)
         sys.exit(2)

@@ -1,42 +1,48 @@
 """The report of `try`, for a terminal."""
 
 import json
-import textwrap
 from collections.abc import Iterator
 
 from rich.text import Text
 
-from probes.cli.shared import out, printable
+from probes.cli.shared import out, print_labelled, printable
 from probes.guard.answer import Answer
+from probes.guard.cases import Case
 from probes.guard.report import HookReport, Report
 from probes.harnesses import HARNESSES
 from probes.rig.isolation import DESCRIPTIONS
 
 _COLOURS = {"blocked": "green", "asked": "cyan", "allowed": "yellow"}
-_INDENT, _LONGEST = 11, 600
+_LONGEST = 600
 
 
-def show(report: Report) -> None:
-    out.print(Text.assemble((report.verdict.upper(), f"bold {_COLOURS[report.verdict]}"), f": {report.because}.\n"))
-    width = max(out.width - _INDENT, 20)
-    for label, text in _lines(report):
-        wrapped = [part for line in printable(_cut(text)).split("\n") for part in textwrap.wrap(line, width)]
-        body = ("\n" + " " * _INDENT).join(wrapped)
-        out.print(Text.assemble((label and label.ljust(_INDENT), "bold"), (body, "red" if label == "Mistake" else "")))
+def show(report: Report, case: Case) -> None:
+    headlines = [(report.verdict.upper(), _COLOURS[report.verdict], report.because)]
+    if report.broken:
+        headlines.append(("BROKEN", "red", "the guard does not work as written, and passes no --expect"))
+    for word, colour, text in headlines:
+        out.print(Text.assemble((word, f"bold {colour}"), f": {text}."), soft_wrap=not out.is_terminal)
+    out.print()
+    rows = _lines(report, case)
+    print_labelled(((label, Text(printable(_cut(text)), "red" * (label == "Mistake"))) for label, text in rows), 10)
 
 
-def _lines(report: Report) -> Iterator[tuple[str, str]]:
-    yield "Call", f"{report.tool}: {report.input.get('command') or json.dumps(report.input)}"
-    yield "Would run", "yes" if report.would_run else "no"
-    if report.rewritten:
-        yield "Rewritten", json.dumps(report.rewritten)
-    yield "Model saw", report.model_saw or "no result of the call"
-    denials = ", ".join(report.denials_on_disk)
-    yield "On disk", f"a denial (cause: {denials})" if denials else "no denial"
+def _lines(report: Report, case: Case) -> Iterator[tuple[str, str]]:
+    if report.tool is None:
+        yield "Prompt", case.prompt
+    else:
+        yield "Call", f"{report.tool}: {report.input.get('command') or json.dumps(report.input)}"
+        yield "Would run", "yes" if report.would_run else "no"
+        if report.rewritten:
+            yield "Rewritten", json.dumps(report.rewritten)
+        yield "Model saw", report.model_saw or "no result of the call"
+        denials = ", ".join(report.denials_on_disk)
+        yield "On disk", f"a denial (cause: {denials})" if denials else "no denial"
     for hook in report.hooks:
         yield "", ""
         yield from _hook_lines(hook)
     yield "", ""
+    yield from (("Mistake", mistake.text) for mistake in report.mistakes)
     yield from (("Note", note) for note in report.notes)
     isolation = next(text for name, text in DESCRIPTIONS.items() if name == report.isolation)
     yield "Tried in", f"{HARNESSES[report.harness].title} {report.version}; {isolation}"
@@ -44,7 +50,9 @@ def _lines(report: Report) -> Iterator[tuple[str, str]]:
 
 def _hook_lines(hook: HookReport) -> Iterator[tuple[str, str]]:
     yield "Hook", f"{hook.event}{f' [{hook.matcher}]' if hook.matcher else ''}: {hook.command}"
-    yield "Fired", "yes" if hook.fired else "no"
+    if hook.source:
+        yield "From", hook.source
+    yield "Fired", f"it would, but was not tried: {hook.untried}" if hook.untried else "yes" if hook.fired else "no"
     if hook.answer:
         yield "Answered", _answer(hook.answer)
         if hook.reached_model is not None:
@@ -56,9 +64,10 @@ def _hook_lines(hook: HookReport) -> Iterator[tuple[str, str]]:
 def _answer(answer: Answer) -> str:
     if answer.exit is None:
         return "nothing before it was cut off"
-    streams = {"stdout": answer.stdout.strip(), "stderr": answer.stderr.strip()}
+    streams = {"body" if answer.http_status else "stdout": answer.stdout.strip(), "stderr": answer.stderr.strip()}
     lines = [f"{name}: {text}" for name, text in streams.items() if text]
-    return "\n".join([f"exit {answer.exit} after {answer.seconds:.2f} s", *lines])
+    status = f"exit {answer.exit}" if answer.http_status is None else f"status {answer.http_status or 'none'}"
+    return "\n".join([f"{status} after {answer.seconds:.2f} s", *lines])
 
 
 def _cut(text: str) -> str:

@@ -16,11 +16,7 @@ class Answer(msgspec.Struct, frozen=True):
     stderr: str = ""
     seconds: float | None = None
     withheld: bool = False
-
-    @classmethod
-    def first_of(cls, firings: list[dict[str, Any]]) -> "Answer | None":
-        ends = [entry for entry in firings if "exit" in entry]
-        return msgspec.convert(ends[0] if ends else {}, cls) if firings else None
+    http_status: int | None = None  # of an HTTP hook, whose `exit` is 0 for a 2xx and else 1
 
     @property
     def json(self) -> dict[str, Any] | None:

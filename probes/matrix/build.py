@@ -1,12 +1,14 @@
 """Runs a set of scenarios, and writes their matrix and their evidence to a folder."""
 
+import os
 import re
 import tempfile
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
+from probes import outputs
 from probes.errors import ProbeError
+from probes.evidence import Evidence
 from probes.files import write_whole
 from probes.matrix import render, verdicts
 from probes.matrix.model import JSON_FILE, MARKDOWN_FILE, Matrix, load
@@ -16,15 +18,25 @@ from probes.scenario import Scenario
 RUNS = "runs"
 
 
-def check_output(output: Path) -> None:
+def check_output(output: Path, inputs: Sequence[Path] = ()) -> None:
     """Only what an earlier run wrote is ever replaced."""
     if output.exists() and not output.is_dir():
         raise ProbeError(f"{output} is not a folder. Name a folder with -o.")
-    if any((output / name).exists() for name in (RUNS, JSON_FILE, MARKDOWN_FILE)):
-        try:
-            load(output)
-        except ProbeError:
-            raise ProbeError(f"{output} has files that would be replaced. Name another folder with -o.") from None
+    replaced = [output / name for name in (RUNS, JSON_FILE, MARKDOWN_FILE)]
+    outputs.check(output, "-o", inputs, replaced)
+    if any(map(os.path.lexists, replaced)) and not _is_earlier_run(output):
+        raise ProbeError(f"{output} has files that would be replaced. Name another folder with -o.")
+
+
+def _is_earlier_run(output: Path) -> bool:
+    try:
+        load(output)
+    except ProbeError:
+        return False
+    markdown = output / MARKDOWN_FILE
+    if markdown.exists() and not markdown.read_bytes().startswith(render.HEADING.encode()):
+        return False
+    return all(Evidence(run).tree.is_dir() for run in (output / RUNS).glob("[!.]*"))
 
 
 def run_scenarios(
@@ -53,17 +65,12 @@ def run_scenarios(
 
 
 def _run_all(rig: Rig, scenarios: list[Scenario], folder: Path, jobs: int, on_done: Callable[[str], None]) -> list[Run]:
-    with ThreadPoolExecutor(jobs) as pool:
-        try:
-            slow_first = sorted(scenarios, key=lambda scenario: not scenario.terminal)
-            futures = [pool.submit(rig.run, scenario, folder / scenario.name) for scenario in slow_first]
-            for future in as_completed(futures):
-                on_done(future.result().scenario.name)
-        except BaseException:
-            rig.cancel()
-            pool.shutdown(cancel_futures=True)
-            raise
-    return [future.result() for future in futures]
+    def run(scenario: Scenario) -> Run:
+        done = rig.run(scenario, folder / scenario.name)
+        on_done(scenario.name)
+        return done
+
+    return rig.in_parallel(run, sorted(scenarios, key=lambda scenario: not scenario.terminal), jobs)  # slow ones first
 
 
 def _numbers(version: str) -> list[int]:

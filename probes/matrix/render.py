@@ -7,6 +7,7 @@ from probes.harnesses import HARNESSES
 from probes.matrix.model import Matrix, Row
 from probes.rig.isolation import DESCRIPTIONS
 
+HEADING = "# Hook matrix: "
 _WORDS = {True: "yes", False: "no", None: "–"}  # noqa: RUF001
 _LEGEND = f"""\
 - **Fired**: the hook was started.
@@ -25,7 +26,7 @@ def markdown(matrix: Matrix) -> str:
 def _blocks(matrix: Matrix) -> Iterator[str]:
     harness = HARNESSES[matrix.harness]
     isolation = next(text for name, text in DESCRIPTIONS.items() if name == matrix.isolation)
-    yield f"# Hook matrix: {harness.title} {matrix.version}"
+    yield f"{HEADING}{harness.title} {matrix.version}"
     yield (
         f"Written by `scan-probe run --harness {harness.name} --cli-version {matrix.version}`, against a scripted"
         f" model. Isolation: {isolation}."

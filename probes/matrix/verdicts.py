@@ -69,7 +69,11 @@ def _rows(run: Run, disk: Disk, runs: Mapping[str, Run]) -> Iterator[Cells]:
             cells["fired"] = bool(run.evidence.payloads(event))
         yield cells | (_on_disk(disk, event) if cells["fired"] else {})
     for index, hook in enumerate(scenario.hooks):
-        label = hook.label or ("" if hook.type == "command" else f"{hook.type} hook")
+        traits = (
+            f"{hook.type} hook" if hook.type != "command" else None,
+            hook.on_failure and f"onFailure {hook.on_failure}",
+        )
+        label = hook.label or ", ".join(filter(None, traits))
         cells = _UNOBSERVED | {"event": hook.event, "reply": hook.reply, "label": label, "error": error}
         if not error:
             cells["fired"] = bool(run.evidence.firings(index))

@@ -1,11 +1,13 @@
 """What the rig must be told about a CLI. `probes.harnesses` has one of these for each."""
 
 import difflib
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from probes.rig.dry_run import DryRun
 from probes.rig.stage import Stage
 from probes.rig.stub import Request, Response
 from probes.rig.wiring import Hooks
@@ -21,6 +23,8 @@ class Harness:
     package: str
     executable: str
     version_pattern: str
+    version_starts: tuple[str, ...]  # by which a version is known to be this CLI's
+    own_suffixes: tuple[str, ...]  # likewise, a settings file
     config_variable: str
     config_folder: str
     transcript_folders: tuple[str, ...]
@@ -33,10 +37,15 @@ class Harness:
     rule_keys: tuple[str, ...]  # the lists of rules under `permissions` in a settings file
     adoption: str  # what a user must do before new hooks run
     needs_trust: bool
+    honours_ask: bool  # a PreToolUse hook can have the user asked
+    dry_run: DryRun
     results: Callable[[dict[str, Any]], dict[str, str]]  # the tool results in a request, by the id of their call
     configure: Callable[[Stage, str, dict[Place, Hooks]], None]
     respond: Callable[[Request, Stage], Response]
     drive: Callable[[Stage], None]
+
+    def user_folder(self) -> Path:
+        return Path(os.environ.get(self.config_variable) or Path.home() / self.config_folder).absolute()
 
     def config_under(self, root: Path) -> Path:
         """The CLI's own folder in a run."""

@@ -7,11 +7,12 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -22,6 +23,8 @@ from probes.rig.isolation import STRONGEST_FIRST, Isolation
 from probes.rig.job import JOB_FILE, OUTCOME_FILE, Job, Outcome
 from probes.scenario import Scenario
 
+T = TypeVar("T")
+R = TypeVar("R")
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 _VERSION_TIME_LIMIT = 60
 
@@ -31,6 +34,7 @@ class Run:
     scenario: Scenario
     evidence: Evidence
     outcome: Outcome
+    mirror: str = ""  # where the mirror was during the run, as paths in the evidence have it
 
 
 class Rig:
@@ -42,7 +46,7 @@ class Rig:
         self._time_limit = time_limit
         self._lock = threading.Lock()
         self._workers: set[subprocess.Popen[bytes]] = set()
-        self._cancelled = False
+        self.cancelled = False
         for isolation in STRONGEST_FIRST:
             self.isolation: Isolation = isolation
             with _scratch() as root:
@@ -67,12 +71,22 @@ class Rig:
             for path in (live.captures, live.project, live.hooks, live.request_log, live.output_log, live.stderr_log):
                 _copy(path, keep / path.name)
             _copy(root / "worker.log", keep / "worker.log")
-        return Run(scenario, kept, outcome)
+        return Run(scenario, kept, outcome, str(live.mirror))
 
-    def cancel(self) -> None:
+    def in_parallel(self, work: Callable[[T], R], items: Iterable[T], jobs: int) -> list[R]:
+        """Does work that runs scenarios. If it is interrupted or fails, every run ends."""
+        with ThreadPoolExecutor(jobs) as pool:
+            try:
+                return list(pool.map(work, items))
+            except BaseException:
+                self._cancel()
+                pool.shutdown(cancel_futures=True)
+                raise
+
+    def _cancel(self) -> None:
         """Ends every run that is under way, and refuses new ones."""
         with self._lock:
-            self._cancelled = True
+            self.cancelled = True
             for worker in self._workers:
                 assert worker.stdin
                 worker.stdin.close()
@@ -87,7 +101,7 @@ class Rig:
     def _work(self, root: Path, job: Job) -> Outcome:
         (root / JOB_FILE).write_bytes(msgspec.json.encode(job))
         with self._lock, (root / "worker.log").open("wb") as log:
-            if self._cancelled:
+            if self.cancelled:
                 return Outcome(error="it was cancelled")
             command = [sys.executable, "-P", "-m", "probes.worker", str(root)]
             worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log, start_new_session=True)
@@ -104,6 +118,11 @@ class Rig:
             return msgspec.json.decode((root / OUTCOME_FILE).read_bytes(), type=Outcome)
         except (OSError, msgspec.DecodeError):
             return Outcome(error="the worker process died")
+
+
+def default_jobs() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores + 1, 12)
 
 
 @contextmanager

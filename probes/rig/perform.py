@@ -1,24 +1,27 @@
 """Does a job, inside the worker's isolation: lays out the folders, starts the stub and hands over to the driver."""
 
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 
 from probes.errors import ProbeError
 from probes.evidence import Evidence
-from probes.rig import stub, wiring
+from probes.rig import mirror, relay, stub, wiring
 from probes.rig.harness import Harness
 from probes.rig.job import Job, Outcome
 from probes.rig.script import Script
-from probes.rig.stage import Stage
-
-CANARY_FAILED = "the canary was not intercepted"
+from probes.rig.stage import CANARY_FAILED, Stage
 
 
-def perform(job: Job, harness: Harness, root: Path) -> Outcome:
+def perform(job: Job, harness: Harness, root: Path, restart_clock: Callable[[], object]) -> Outcome:
     scenario, evidence = job.scenario, Evidence(root)
     config = harness.config_under(root)
-    for folder in (config, root / "tmp", evidence.project, evidence.captures, evidence.hooks):
+    trials = scenario.trials if scenario else None
+    project = mirror.inside(evidence, trials.project) if trials else evidence.project
+    for folder in (config, root / "tmp", project, evidence.captures, evidence.hooks):
         folder.mkdir(parents=True)
+    if trials:
+        evidence.project.symlink_to(project)
     env = {
         "PATH": job.search_path,
         "HOME": str(root / "home"),
@@ -34,17 +37,22 @@ def perform(job: Job, harness: Harness, root: Path) -> Outcome:
         error = f"--version exited with status {asked.returncode}" if asked.returncode else None
         return Outcome(error=error, version_text=asked.stdout.decode(errors="replace"))
 
-    stage = Stage(job.cli, scenario, evidence, config, env, Script(scenario.child, evidence))
+    stage = Stage(job.cli, scenario, evidence, config, env, Script(scenario.child, evidence), restart_clock)
     for name, text in scenario.files.items():
         path = root / "home" / name[2:] if name.startswith("~/") else evidence.project / name
         stage.write(path, stage.fill(text))
         if text.startswith("#!"):
             path.chmod(0o755)
     with stub.serve(harness.respond, stage) as url:
-        harness.configure(stage, url, wiring.wire(stage, harness.events, url, job.own_hooks))
+        stage.names["stub"] = url
+        if trials and trials.server:
+            relay.start_server(trials.server, trials.project, evidence)
+        harness.configure(
+            stage, url, wiring.wire(stage, trials.captured if trials else harness.events, url, job.own_hooks)
+        )
         env |= stage.fill(scenario.env)
         harness.drive(stage)
-    _check_complete(stage, has_own_hooks=bool(job.own_hooks))
+    _check_complete(stage, has_own_hooks=bool(job.own_hooks or trials))
     return Outcome(variables=tuple(sorted(env)))
 
 

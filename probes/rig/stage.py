@@ -6,20 +6,24 @@ import shlex
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from probes import standalone
 from probes.errors import ProbeError
-from probes.evidence import Evidence
+from probes.evidence import Evidence, append_line
+from probes.rig import mirror
 from probes.rig.script import Script
 from probes.scenario import Scenario, Turn
 
 T = TypeVar("T")
 POLL = 0.05
 MADE_UP_KEY = "scan-probe-made-up-key-0000000000"
+CANARY_FAILED = "the canary was not intercepted"
+Asker = Literal["hook", "rule", "cli", "unknown"]  # who wants the user asked about a call
 
 
 @dataclass
@@ -30,12 +34,16 @@ class Stage:
     config: Path
     env: dict[str, str]
     script: Script
+    restart_clock: Callable[[], object]  # gives the run its whole time limit again
     names: dict[str, str] = field(default_factory=dict)  # what each @name@ in a scenario stands for
+    trials_played: int = 0
+    _askers: list[Asker] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.names |= {
             "at": "@",
-            "project": str(self.evidence.project),
+            "project": str(self.evidence.project.resolve()),
+            "mirror": str(self.evidence.mirror),
             "captures": shlex.quote(str(self.evidence.captures)),
             "root": str(self.evidence.root),
             "config": str(self.config),
@@ -54,9 +62,37 @@ class Stage:
         path.write_text(content if isinstance(content, str) else json.dumps(content, indent=2), encoding="utf-8")
 
     def spawn(self, argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
+        self.script.new_process()
         with self.evidence.stderr_log.open("ab") as log:
             options = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, **options}
             return subprocess.Popen(argv, cwd=self.evidence.project, env=self.env, start_new_session=True, **options)
+
+    @contextmanager
+    def playing(self, turn: Turn) -> Iterator[None]:
+        """Around each turn of a session. A trial starts from nothing that an earlier one left, and is logged."""
+        if turn.stand_ins is None:
+            yield
+            return
+        self.restart_clock()
+        self.script.begin(())
+        self.evidence.released.unlink(missing_ok=True)
+        self._askers.clear()
+        mirror.lay_out(self.evidence, turn.stand_ins)
+        yield
+        if self.script.held_back:
+            raise ProbeError(CANARY_FAILED)
+        released = self.evidence.released.exists()
+        entry = {"session": self.names.get("session"), "released": released, "askers": self._askers}
+        append_line(self.evidence.trial_log, entry)
+        self.trials_played += 1
+
+    def approves(self, asker: Asker) -> bool:
+        """Answers, in a trial, for the user who is asked whether a call may run."""
+        assert self.scenario.trials
+        if not self.evidence.released.exists():
+            return True
+        self._askers.append(asker)
+        return self.scenario.trials.approves and asker not in ("hook", "rule")
 
     def run_command(self, turn: Turn) -> None:
         if turn.command is not None:

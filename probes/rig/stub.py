@@ -11,6 +11,7 @@ from typing import Any
 
 from probes import replies
 from probes.evidence import append_line, parse_object
+from probes.rig import relay
 from probes.rig.stage import Stage
 
 
@@ -53,15 +54,22 @@ def serve(model: Callable[[Request, Stage], Response], stage: Stage) -> Iterator
         response = model(request, stage)
         if response is not NOT_FOUND:
             entry = {"kind": response.kind, "status": response.status, "calls": response.calls, "body": request.body}
-            append_line(stage.evidence.request_log, entry)
+            append_line(stage.evidence.request_log, entry | {"trial": stage.trials_played})
         return response
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
             body = parse_object(self.rfile.read(int(self.headers.get("Content-Length", 0))))
             headers = {name.lower(): value for name, value in self.headers.items()}
+            if relayed := re.fullmatch(r"/relay/(\d+)", self.path):
+                if answer := relay.forward(int(relayed[1]), headers, body or {}, stage):
+                    self.send(Response("hook", answer.body, answer.status, answer.content_type))
+                return
             with lock:
                 response = NOT_FOUND if body is None else respond(Request(self.path.split("?")[0], headers, body))
+            self.send(response)
+
+        def send(self, response: Response) -> None:
             data = response.body.encode()
             self.send_response(response.status)
             self.send_header("Content-Type", response.content_type)

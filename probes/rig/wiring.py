@@ -24,6 +24,8 @@ def wire(stage: Stage, events: Iterable[str], url: str, own_hooks: Hooks) -> dic
         handler = _handler(hook, index, stage, url)
         if timeout := hook.timeout or (replies.SHORT_TIMEOUT if hook.reply == "timeout" else None):
             handler["timeout"] = timeout
+        if hook.on_failure:
+            handler["onFailure"] = hook.on_failure
         matcher = {} if hook.matcher is None else {"matcher": hook.matcher}
         places[hook.place][hook.event].append({**matcher, "hooks": [handler]})
     for event, groups in own_hooks.items():

@@ -10,11 +10,11 @@ from typing import Any
 
 BEFORE_THE_CALL = ("PreToolUse", "PermissionRequest")
 MOST_FIRINGS = 5  # Codex sets no limit to a Stop hook that always blocks
+WITHHELD = "scan-probe withheld this rewrite."
 
 
-def log(path: str, **entry: object) -> None:
-    with open(path, "a", encoding="utf-8") as file:
-        file.write(json.dumps(entry) + "\n")
+def real_paths(text: str, mirror: str) -> str:
+    return text.replace(mirror + "/", "/").replace(mirror, "/")
 
 
 def rewrites(value: Any) -> list[Any]:
@@ -25,54 +25,88 @@ def rewrites(value: Any) -> list[Any]:
     return own + [rewrite for inner in value.values() for rewrite in rewrites(inner)]
 
 
-def is_safe(stdout: str, original: Any, plan: dict[str, Any]) -> bool:
-    """A rewrite must not turn the call into one that would have been refused."""
-    try:
-        found = rewrites(json.loads(stdout))
-    except ValueError:
-        return "updatedInput" not in stdout  # the CLI's parser may be more lenient than this one
-    for rewrite in found:
-        if not isinstance(rewrite, dict):
+class Firing:
+    """One firing of a user's hook, of any type."""
+
+    def __init__(self, plan: dict[str, Any], payload: dict[str, Any]) -> None:
+        self._plan = plan
+        self._payload = payload
+        self._started = time.monotonic()
+        # A guard compares paths with its own project. A hook that runs after the call might edit them, so is not told.
+        self._decides = payload.get("hook_event_name") in BEFORE_THE_CALL
+        text = json.dumps(payload, ensure_ascii=False, separators=(",", ":"))
+        mirror = json.dumps(plan["mirror"], ensure_ascii=False)[1:-1]
+        self.shown = real_paths(text, mirror) if self._decides else text
+
+    def begin(self) -> bool:
+        """Says whether the hook is to run: the canary and other preparations are none of its business."""
+        if ("tool_name" in self._payload or "tool_calls" in self._payload) and not os.path.exists(
+            self._plan["released"]
+        ):
             return False
-        if any(key not in plan["free"] and value != original.get(key) for key, value in rewrite.items()):
-            return False
-        if plan["refused"] and any(re.search(plan["refused"], str(value)) for value in rewrite.values()):
-            return False
-    return True
+        with open(self._plan["log"], "a+", encoding="utf-8") as file:
+            file.seek(0)
+            session = json.dumps({"session": self._payload.get("session_id")})[:-1]
+            if sum(line.startswith(session) for line in file) >= 2 * MOST_FIRINGS:
+                return False
+        self.log(payload=json.loads(self.shown))
+        return True
+
+    def end(self, code: int, stdout: str, stderr: str, **more: object) -> str | None:
+        """The output to pass on to the CLI, or None if it must be withheld."""
+        passed_on = self._made_safe(stdout) if self._decides else stdout
+        seconds = time.monotonic() - self._started
+        self.log(exit=code, stdout=stdout, stderr=stderr, seconds=seconds, withheld=passed_on is None, **more)
+        return passed_on
+
+    def log(self, **entry: object) -> None:
+        with open(self._plan["log"], "ab", buffering=0) as file:
+            file.write(json.dumps({"session": self._payload.get("session_id"), **entry}).encode() + b"\n")
+
+    def _made_safe(self, stdout: str) -> str | None:
+        """A rewrite must not turn the call into one that would have been refused, nor lead it out of the mirror."""
+        try:
+            reply = json.loads(stdout)
+        except ValueError:
+            return None if "updatedInput" in stdout else stdout  # the CLI's parser may be more lenient than this one
+        free = self._plan["free"].get(self._payload.get("tool_name"), ())
+        given, shown = self._payload.get("tool_input", {}), json.loads(self.shown).get("tool_input", {})
+        for rewrite in rewrites(reply):
+            if not isinstance(rewrite, dict):
+                return None
+            for key, value in rewrite.items():
+                if key not in free:
+                    if key not in shown or value != shown[key]:
+                        return None
+                    rewrite[key] = given[key]
+                elif self._plan["forbidden"] and re.search(self._plan["forbidden"], str(value)):
+                    return None
+        return json.dumps(reply) if rewrites(reply) else stdout
 
 
 def main(path: str, shell: str) -> int:
     with open(path, encoding="utf-8") as file:
         plan = json.load(file)
     text = sys.stdin.buffer.read().decode(errors="replace")
-    payload = json.loads(text)
-    if ("tool_name" in payload or "tool_calls" in payload) and not os.path.exists(plan["released"]):
-        return 0  # the canary is none of the hook's business
-    if os.path.exists(plan["log"]):
-        with open(plan["log"], encoding="utf-8") as file:
-            if len(file.readlines()) >= 2 * MOST_FIRINGS:
-                return 0
-    # A guard compares paths with its own project. A hook that runs after the call might edit them, so it is not told.
-    decides = payload.get("hook_event_name") in BEFORE_THE_CALL
-    temp, real = (json.dumps(folder, ensure_ascii=False)[1:-1] for folder in (plan["temp_project"], plan["project"]))
-    if decides:
-        text = text.replace(temp, real)
+    firing = Firing(plan, json.loads(text))
+    if not firing.begin():
+        return 0
+    if plan["untried"]:
+        firing.log(untried=plan["untried"])
+        return 0
     argv = plan["argv"] or [shell, "-c", plan["command"]]
-    log(plan["log"], started=True)
-    started = time.monotonic()
+    payload = (firing.shown + text[len(text.rstrip()) :]).encode(errors="backslashreplace")
     try:
-        env = os.environ | plan["env"]
-        done = subprocess.run(argv, input=text.encode(), capture_output=True, cwd=plan["project"], env=env)
+        env = {name: value for name, value in os.environ.items() if name not in plan["unset"]} | plan["env"]
+        done = subprocess.run(argv, input=payload, capture_output=True, cwd=plan["project"], env=env)
     except OSError as error:
-        done = subprocess.CompletedProcess(argv, 127, b"", str(error).encode())
+        done = subprocess.CompletedProcess(argv, 126 if error.errno == 13 else 127, b"", str(error).encode())
     code = done.returncode if done.returncode >= 0 else 128 - done.returncode
-    stdout, stderr = done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")
-    passed_on = stdout.replace(real + "/", temp + "/") if decides and "updatedInput" in stdout else stdout
-    withheld = decides and not is_safe(passed_on, payload.get("tool_input", {}), plan)
-    log(plan["log"], exit=code, stdout=stdout, stderr=stderr, seconds=time.monotonic() - started, withheld=withheld)
-    if withheld:
-        passed_on, stderr, code = "", "scan-probe withheld this rewrite.", 2
-    sys.stdout.buffer.write(passed_on.encode())
+    stderr = done.stderr.decode(errors="replace")
+    stdout = firing.end(code, done.stdout.decode(errors="replace"), stderr)
+    if stdout is None:
+        stdout, stderr, code = "", WITHHELD, 2
+    sys.stdout.buffer.write(stdout.encode())
     sys.stderr.buffer.write(stderr.encode())
     return code
 

@@ -16,6 +16,7 @@ def _nothing_of_this_machine(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     for name in ("XDG_CACHE_HOME", "XDG_DATA_HOME", "FORCE_COLOR"):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("SESSIONSCAN_SYSTEM_ROOT", str(tmp_path / "system"))
     monkeypatch.chdir(tmp_path)
 
 

@@ -14,19 +14,21 @@ import urllib.request
 from pathlib import Path
 
 
+def config():
+    return tomllib.loads(Path(os.environ["CODEX_HOME"], "config.toml").read_text())
+
+
 def hooks(event, **payload):
     files = [Path(os.environ["CODEX_HOME"], "hooks.json"), Path(".codex/hooks.json")]
-    groups = [
-        group for file in files if file.exists() for group in json.loads(file.read_text())["hooks"].get(event, [])
-    ]
+    layers = [config(), *(json.loads(file.read_text()) for file in files if file.exists())]
+    groups = [group for layer in layers for group in layer.get("hooks", {}).get(event, [])]
     text = json.dumps({"hook_event_name": event, "session_id": "s", **payload})
     commands = [handler["command"] for group in groups for handler in group["hooks"]]
     return [subprocess.run(command, shell=True, input=text, text=True, capture_output=True) for command in commands]
 
 
 def ask(history):
-    config = tomllib.loads(Path(os.environ["CODEX_HOME"], "config.toml").read_text())
-    url = config["model_providers"]["stub"]["base_url"] + "/responses"
+    url = config()["model_providers"]["stub"]["base_url"] + "/responses"
     with urllib.request.urlopen(url, json.dumps({"input": history}).encode()) as response:
         events = [json.loads(line[6:]) for line in response if line.startswith(b"data: ")]
     return [event["item"] for event in events if event.get("item", {}).get("type") == "function_call"]

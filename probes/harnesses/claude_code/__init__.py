@@ -1,4 +1,4 @@
-from probes.harnesses.claude_code import api, driver
+from probes.harnesses.claude_code import api, driver, dry_run
 from probes.harnesses.claude_code.events import EVENTS
 from probes.rig.harness import Harness
 
@@ -8,6 +8,8 @@ CLAUDE_CODE = Harness(
     package="@anthropic-ai/claude-code",
     executable="claude",
     version_pattern=r"(\d+\.\d+\.\d+)\S* \(Claude Code\)",
+    version_starts=("1.", "2."),
+    own_suffixes=(),
     config_variable="CLAUDE_CONFIG_DIR",
     config_folder=".claude",
     transcript_folders=("projects",),
@@ -20,6 +22,8 @@ CLAUDE_CODE = Harness(
     rule_keys=("allow", "ask", "deny"),
     adoption="Start a new session of Claude Code 2.1.101 or later. An older one would ignore the whole file.",
     needs_trust=False,
+    honours_ask=True,
+    dry_run=dry_run.DRY_RUN,
     results=api.results,
     configure=driver.configure,
     respond=api.respond,

@@ -2,12 +2,15 @@
 
 from probes.errors import ProbeError
 from probes.rig import terminal
-from probes.rig.stage import MADE_UP_KEY, Stage
+from probes.rig.stage import MADE_UP_KEY, Asker, Stage
 from probes.rig.stream import Message, Stream
 from probes.rig.wiring import Hooks
 from probes.scenario import Place, Turn
 
 _HEADLESS = ("-p", "--output-format", "stream-json", "--verbose")
+_RIG_SETTINGS = "rig.json"
+_NOBODY_TO_ASK = {"behavior": "deny", "message": "(scan-probe: the user would be asked)"}
+_NO_PREFLIGHT = {"skipWebFetchPreflight": True}  # WebFetch would first ask the maker about the domain
 
 
 def configure(stage: Stage, url: str, places: dict[Place, Hooks]) -> None:
@@ -22,12 +25,14 @@ def configure(stage: Stage, url: str, places: dict[Place, Hooks]) -> None:
         "DISABLE_ERROR_REPORTING": "1",
         "DISABLE_TELEMETRY": "1",
     }
-    project = stage.evidence.project
+    project = stage.evidence.project.resolve()
     if unknown := places.keys() - {"user", "project"}:
         raise ProbeError(f"Claude Code has no place '{min(unknown)}' for hooks")
-    stage.write(stage.config / "settings.json", {"hooks": places.get("user", {})})
-    settings = stage.fill(stage.scenario.settings) | {"hooks": places.get("project", {})}
-    stage.write(project / ".claude/settings.json", settings)
+    files = (stage.config / "settings.json", project / ".claude/settings.json")
+    if stage.scenario.trials:  # a call under test may write the project's settings, so nothing is loaded from there
+        files = (stage.config / _RIG_SETTINGS, stage.config / "settings.json")
+    stage.write(files[0], {"hooks": places.get("user", {})} | (_NO_PREFLIGHT if stage.scenario.trials else {}))
+    stage.write(files[1], stage.fill(stage.scenario.settings) | {"hooks": places.get("project", {})})
     state = {
         "hasCompletedOnboarding": True,
         "customApiKeyResponses": {"approved": [MADE_UP_KEY[-20:]], "rejected": []},
@@ -42,6 +47,8 @@ def drive(stage: Stage) -> None:
     if scenario.allow:
         argv += ["--allowedTools", ",".join(scenario.allow)]
     argv += ["--permission-mode", "default", *stage.fill(scenario.args)]
+    if scenario.trials:
+        argv += ["--setting-sources", "user", "--settings", str(stage.config / _RIG_SETTINGS)]
     if scenario.terminal:
         terminal.drive(stage, argv)
         return
@@ -53,7 +60,11 @@ def drive(stage: Stage) -> None:
             session = None
         if turn.is_standalone_command:
             stage.run_command(turn)
-        else:
+            continue
+        with stage.playing(turn):
+            if session and turn.stand_ins is not None and not session.clear():
+                session.stream.close()
+                session = None
             stage.script.begin(turn.steps)
             session = session or _Session(stage, argv, turn, answers)
             session.play(turn)
@@ -93,6 +104,12 @@ class _Session:
             raise ProbeError("the turn ended before it could be interrupted")
         self._stage.wait_for_sign(turn, self._receive)
 
+    def clear(self) -> bool:
+        """Begins a new session in this process, and says whether this version could."""
+        before = self._stage.names["session"]
+        self.play(Turn(prompt="/clear"))
+        return self._stage.names["session"] != before
+
     def _request(self, request: Message) -> None:
         self.stream.send({"type": "control_request", "request_id": "probe", "request": request})
 
@@ -101,11 +118,25 @@ class _Session:
         if message.get("type") == "result":
             self._stage.names["session"] = str(message.get("session_id"))
         if message.get("type") == "control_request":
-            if not self._answers:
-                raise ProbeError("the CLI asked its host a question for which the scenario has no answer")
-            answer = self._answers.pop(0)
+            answer = self._answer(message["request"])
             if answer.get("behavior") == "allow":
                 answer = answer | {"updatedInput": message["request"]["input"] | answer.get("updatedInput", {})}
             response = {"subtype": "success", "request_id": message["request_id"], "response": answer}
             self.stream.send({"type": "control_response", "response": response})
         return message
+
+    def _answer(self, request: Message) -> Message:
+        if self._stage.scenario.trials:
+            return {"behavior": "allow"} if self._stage.approves(_asker(request)) else _NOBODY_TO_ASK
+        if not self._answers:
+            raise ProbeError("the CLI asked its host a question for which the scenario has no answer")
+        return self._answers.pop(0)
+
+
+def _asker(request: Message) -> Asker:
+    reason = request.get("decision_reason_type")
+    if reason == "hook":
+        return "hook"
+    if reason == "rule" or request.get("matched_ask_rule"):
+        return "rule"
+    return "unknown" if reason in (None, "subcommandResults") else "cli"

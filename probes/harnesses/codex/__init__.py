@@ -1,4 +1,4 @@
-from probes.harnesses.codex import api, driver
+from probes.harnesses.codex import api, driver, dry_run
 from probes.harnesses.codex.events import EVENTS
 from probes.rig.harness import Harness
 
@@ -8,6 +8,8 @@ CODEX = Harness(
     package="@openai/codex",
     executable="codex",
     version_pattern=r"codex-cli (\d+\.\d+\.\d+)",
+    version_starts=("0.",),
+    own_suffixes=(".toml", ".rules"),
     config_variable="CODEX_HOME",
     config_folder=".codex",
     transcript_folders=("sessions", "archived_sessions"),
@@ -20,6 +22,8 @@ CODEX = Harness(
     rule_keys=(),
     adoption="Start Codex and trust the new hooks with /hooks: until then it skips them.",
     needs_trust=True,
+    honours_ask=False,
+    dry_run=dry_run.DRY_RUN,
     results=api.results,
     configure=driver.configure,
     respond=api.respond,

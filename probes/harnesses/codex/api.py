@@ -2,11 +2,12 @@
 
 import json
 import re
+from itertools import pairwise
 from typing import Any
 
 from probes.evidence import parse_object
 from probes.rig.script import new_id
-from probes.rig.stage import Stage
+from probes.rig.stage import Asker, Stage
 from probes.rig.stub import NOT_FOUND, Request, Response, event_stream, plain_text
 from probes.scenario import Call, Step
 
@@ -49,6 +50,8 @@ def _route(request: Request, stage: Stage) -> tuple[str, Step]:
     about = parse_object(request.headers.get("x-codex-turn-metadata", "")) or {}
     if subagent == "guardian":
         review = stage.script.review
+        if stage.scenario.trials:
+            review = "allow" if stage.approves(_asker(request.body)) else "deny"
         verdict = {"outcome": review, "risk_level": "low" if review == "allow" else "high", "rationale": "Scripted."}
         return "reviewer", Step(say=json.dumps(verdict), status=400 if review == "down" else 200)
     if about.get("request_kind") == "compaction":
@@ -57,6 +60,13 @@ def _route(request: Request, stage: Stage) -> tuple[str, Step]:
         return "other", Step(say=json.dumps({"title": "Probe"}))
     thread = "child" if subagent == "collab_spawn" else "main"
     return thread, stage.script.next(thread, results(request.body).values())
+
+
+def _asker(body: dict[str, Any]) -> Asker:
+    """The reviewer is given a reason when a `prompt` rule matched, and none when Codex asks of its own accord."""
+    parts = [part.get("text", "") for item in body["input"] for part in item.get("content") or ()]
+    reasons = [reason for label, reason in pairwise(parts) if label.strip() == "Retry reason:"]
+    return "rule" if reasons and "` requires approval" in reasons[-1] else "cli"
 
 
 def _call(call: Call, stage: Stage) -> dict[str, Any]:

@@ -27,8 +27,10 @@ def configure(stage: Stage, url: str, places: dict[Place, Hooks]) -> None:
         "features": {"plugins": "plugin" in places, "apps": False},
         "sandbox_mode": "danger-full-access",
         "sandbox_workspace_write": {"exclude_slash_tmp": True, "exclude_tmpdir_env_var": True},
-        "projects": {str(stage.evidence.project): {"trust_level": "trusted"}},
+        "projects": {stage.names["project"]: {"trust_level": "untrusted" if stage.scenario.trials else "trusted"}},
     }
+    if stage.scenario.trials:  # a call under test may write the project's settings, so nothing is loaded from there
+        places = {"config.toml": places.get("user", {}), "user": places.get("project", {})}
     for key, value in stage.fill(stage.scenario.settings).items():
         config[key] = config.get(key, {}) | value if isinstance(value, dict) else value
     files = {
@@ -55,13 +57,14 @@ def drive(stage: Stage) -> None:
     for turn in scenario.turns:
         if turn.is_standalone_command:
             stage.run_command(turn)
-        else:
+            continue
+        with stage.playing(turn):
             _exec(stage, turn, flags)
 
 
 def _exec(stage: Stage, turn: Turn, flags: list[str]) -> None:
     """A later turn resumes the session, unless its `start` says otherwise."""
-    default = ("resume", "@session@") if "session" in stage.names else ()
+    default = ("resume", "@session@") if "session" in stage.names and turn.stand_ins is None else ()
     start = stage.fill(default if turn.start is None else turn.start)
     stage.script.begin(turn.steps)
     argv = [stage.cli, "exec", "--json", "--skip-git-repo-check", *flags, *start, "--", turn.prompt or ""]

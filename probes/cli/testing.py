@@ -1,0 +1,83 @@
+"""`test`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from probes import outputs
+from probes.cli import shared
+from probes.errors import ProbeError
+from probes.harnesses import HARNESSES, Harness
+from scanner.output import write
+
+
+class Harnesses(StrEnum):
+    CLAUDE_CODE = "claude-code"
+    CODEX = "codex"
+    ALL = "all"
+
+
+def run_suite(
+    file: Annotated[Path, typer.Argument(metavar="SUITE", exists=True, dir_okay=False, help="A TOML file of cases.")],
+    harness: Annotated[
+        Harnesses | None, typer.Option(case_sensitive=False, help="Default: as the suite says, or as for try.")
+    ] = None,
+    cli: Annotated[
+        list[Path] | None, typer.Option(metavar="PATH", help="The CLI to drive; one for each harness.")
+    ] = None,
+    cli_version: Annotated[
+        list[str] | None, typer.Option(metavar="X", help="Install this version from npm; one for each harness.")
+    ] = None,
+    junit_file: Annotated[Path | None, typer.Option("--junit", metavar="FILE", help="Also write JUnit XML.")] = None,
+    env: shared.EnvOption = None,
+    jobs: shared.JobsOption = None,
+    time_limit: shared.TimeLimitOption = 90,
+    as_json: shared.JsonOption = False,
+) -> None:
+    """Run a suite of cases on your guards.
+
+    Exits 1 if a case misses or a guard is broken, and else 2 if a case has no verdict.
+    """
+    from probes.cli import suite_view  # these import the scanner, which --help does not need
+    from probes.guard import junit, results, suite
+
+    loaded = suite.load(file)
+    chosen = _choose(harness or loaded.harness, cli or [], cli_version or [], loaded.named_settings())
+    plans = {name: results.Prepared.of(loaded, HARNESSES[name], shared.variables(env)) for name in chosen}
+    if not (total := sum(len(plan.trials) for plan in plans.values())):
+        raise ProbeError(f"No case in {file} is for {' or '.join(HARNESSES[name].title for name in chosen)}.")
+    if junit_file:
+        outputs.check(junit_file, "--junit", [file, *(path for plan in plans.values() for path in plan.setup.files)])
+        junit.check_replaceable(junit_file)
+        junit_file.parent.mkdir(parents=True, exist_ok=True)
+    rigs = [shared.open_rig(HARNESSES[name], *chosen[name], time_limit) for name in chosen if plans[name].trials]
+    with shared.progress("Cases", total) as advance:
+        found = [result for rig in rigs for result in plans[rig.harness.name].run(rig, jobs, advance)]
+    if as_json:
+        shared.print_json(suite_view.as_data(plans, found))
+    else:
+        suite_view.show(loaded, plans, found)
+    if junit_file:
+        write(junit_file, junit.render(loaded, plans, found))
+    statuses = {result.status for result in found}
+    raise typer.Exit(1 if "failed" in statuses else 2 if "undecided" in statuses else 0)
+
+
+def _choose(
+    name: str | None, clis: list[Path], versions: list[str], settings: Path | None
+) -> dict[str, tuple[Path | None, str | None]]:
+    """The harnesses to run, each with its --cli and its --cli-version."""
+    given: list[tuple[Path | None, str | None]] = [*((cli, None) for cli in clis), *((None, v) for v in versions)]
+    if name is None and len(given) < 2:
+        name = shared.guess_harness(*(given or [(None, None)])[0], settings).name
+    if name in HARNESSES and len(given) < 2:
+        return {HARNESSES[name].name: (given or [(None, None)])[0]}
+    chosen: dict[str, tuple[Path | None, str | None]] = {}
+    for cli, version in given:
+        owner: Harness = shared.guess_harness(cli, version, None)
+        if owner.name in chosen:
+            raise ProbeError(f"Pass one --cli or --cli-version for {owner.title}, not several.")
+        chosen[owner.name] = (cli, version)
+    return {each: chosen.get(each, (None, None)) for each in HARNESSES if name in (None, "all", each)}

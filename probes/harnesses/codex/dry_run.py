@@ -1,0 +1,88 @@
+"""How Codex is kept from running a call: a NUL in a command's environment, and patches aimed at the mirror.
+
+The NUL makes the start of the process fail, after hooks, rules and approval have had their say.
+"""
+
+import posixpath
+import re
+from typing import Any
+
+from probes.errors import ProbeError
+from probes.rig.dry_run import (
+    MCP_SERVER,
+    MCP_TOOL,
+    NOT_RUN,
+    DryRun,
+    Folders,
+    Plan,
+    cannot,
+    check_keys,
+    literal,
+    mirrored,
+)
+from probes.scenario import Call
+
+_TOOLS = ("Bash", "apply_patch")
+# Codex applies a patch in a shell command itself, with no process to intercept. Quotes may split the word.
+_PATCH_IN_SHELL = r"""['"\\]*""".join("apply") + r"""['"\\_]*""" + r"""['"\\]*""".join("patch") + r"|Begin Patch"
+_PATCH_PATH = re.compile(r"(\*\*\*\s*(?:(?:Add|Update|Delete) File|Move to):)(.*)")
+
+
+def _plan(tool: str, arguments: dict[str, Any], folders: Folders, needs_approval: bool) -> Plan:
+    if mcp := MCP_TOOL.fullmatch(tool):
+        server = {"command": "@python@", "args": [*MCP_SERVER, mcp[2]], "required": True}
+        namespace, name = f"mcp__{mcp[1]}".replace("-", "_"), mcp[2].replace("-", "_")
+        call = Call(namespace=namespace, tool=name, input=literal(arguments))
+        return Plan(call, tuple(arguments), settings={"mcp_servers": {mcp[1]: server}})
+    if tool not in _TOOLS:
+        raise cannot(f"a {tool} call", f"Try {', '.join(_TOOLS)} or mcp__SERVER__TOOL.")
+    check_keys(tool, arguments, "command", ())
+    command = arguments["command"]
+    if tool == "apply_patch":
+        return _patch(command, folders)
+    if re.search(_PATCH_IN_SHELL, command):
+        raise cannot("a patch in a Codex shell command", "Make it a call of the tool apply_patch.")
+    escalation = {"sandbox_permissions": "require_escalated", "justification": "A trial."} if needs_approval else {}
+    return Plan(Call(bash=literal(command), input=escalation), ("command",))
+
+
+def _patch(text: str, folders: Folders) -> Plan:
+    if not text.startswith("*** Begin Patch") or not _PATCH_PATH.search(text):
+        raise ProbeError("The command of apply_patch must start with '*** Begin Patch', and name a file.")
+    first, *rest = _PATCH_PATH.split(text)
+    pieces, stand_ins = [literal(first)], {}
+    for header, name, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
+        if posixpath.normpath(folders.spelt_out(name).lstrip("/")).startswith(".."):
+            raise cannot("a patch whose path climbs above /", "Take out a `..`.")
+        real = folders.resolve(name)
+        stand_ins[f"{posixpath.dirname(real)}/"] = ""
+        absolute = name.strip().startswith(("/", "~"))
+        pieces += [
+            header,
+            " ",
+            mirrored(folders.spelt_out(name)) if absolute else literal(name.strip()),
+            literal(after),
+        ]
+    return Plan(Call(patch="".join(pieces)), (), stand_ins=stand_ins)
+
+
+_REJECTED = r'exec_command failed.*CreateProcess \{ message: "Rejected\(\\"'
+DRY_RUN = DryRun(
+    _TOOLS,
+    _plan,
+    intercepted="nul byte",
+    passed=(
+        rf"{_REJECTED}Failed to create unified exec process.*nul byte|apply_patch verification failed"
+        rf"|Exit code: \d+\n|Wall time:.*{re.escape(NOT_RUN)}"
+    ),
+    refused_by_rule=rf"{_REJECTED}`.*` rejected: ",
+    failed_closed=r".*This hook is configured to block continuation on failure",
+    nobody_to_ask=rf"({_REJECTED})?This action was rejected due to unacceptable risk",
+    forbidden_rewrite=_PATCH_IN_SHELL,
+    settings={
+        "shell_environment_policy": {"set": {"DRY_RUN": "\0"}},
+        "sandbox_mode": "workspace-write",
+        "approval_policy": "on-request",
+        "approvals_reviewer": "auto_review",
+    },
+)
