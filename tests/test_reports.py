@@ -1,6 +1,5 @@
 """The committed examples are what today's code makes of today's fixtures."""
 
-import re
 from pathlib import Path
 
 import pytest
@@ -26,11 +25,5 @@ def test_the_scan_is_fresh(fresh_scan):
 @pytest.mark.parametrize("name", ["report.md", "report.html"])
 def test_the_report_is_fresh(fresh_scan, tmp_path, name):
     assert run(["report", str(fresh_scan), "-o", str(tmp_path / name)]) == 0
-    same = without_drawings(tmp_path / name) == without_drawings(ROOT / "reports" / name)
+    same = (tmp_path / name).read_text("utf-8") == (ROOT / "reports" / name).read_text("utf-8")
     assert same, f"reports/{name} {STALE}"
-
-
-def without_drawings(file):
-    """Shapes and ticks depend on the version of Matplotlib. What each bar stands for, its <title>, does not."""
-    drawing = re.compile(r"<svg.*?</svg>", re.DOTALL)
-    return drawing.sub(lambda svg: str(sorted(re.findall("<title>(.*?)</title>", svg[0]))), file.read_text("utf-8"))

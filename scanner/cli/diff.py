@@ -34,12 +34,13 @@ def command(
 
     from scanner.cli import scans
     from scanner.cli.diff_view import print_diff
-    from scanner.public.diff.changes import compare
-    from scanner.vocabulary import load
+    from scanner.public import library
+    from scanner.public.diff.changes import Diff
 
-    words = load(vocabulary)
-    before, after = scans.read([old, new], words)
-    diff = compare(before, after, words, ignore_vanished=ignore_vanished)
+    before, after = scans.read([old, new])
+    with scans.in_command_terms([old, new], ["old", "new"]):
+        found = library.diff(before, after, ignore_vanished=ignore_vanished, vocabulary=vocabulary)
+    diff = msgspec.convert(found, Diff)
     if check and not diff.harnesses:
         raise ScanError("--check: the scans have no harness in common, so there is nothing to check")
     if json:

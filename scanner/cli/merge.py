@@ -18,12 +18,16 @@ def command(
     coarse: Annotated[
         bool, typer.Option("--coarse", help="Make the total coarse. Needed to add coarse scans to exact ones.")
     ] = False,
+    allow_equal: Annotated[
+        bool, typer.Option("--allow-equal", help="Add scans with equal counts too: they are of different histories.")
+    ] = False,
     vocabulary: options.Vocabulary = None,
 ) -> None:
     """Add up the scans of several machines or people. The total is a scan too.
 
-    The same scan twice is refused. History that is in two different scans, such as last week's and today's of one
-    machine, cannot be recognised and counts twice.
+    Two scans with equal counts are refused as the same scan twice. History that is in two different scans, such as
+    last week's and today's of one machine, cannot be recognised and counts twice. To see who did what, give the scans
+    to `scan report` instead.
 
     \b
     Examples:
@@ -31,15 +35,20 @@ def command(
       scan merge team/*.json --coarse -o team.json
     """
     from scanner.cli import scans
-    from scanner.public import gate
-    from scanner.public.merge import OVERLAP, merge
-    from scanner.vocabulary import load
+    from scanner.public import gate, library
+    from scanner.public.merge import OVERLAP
 
-    words = load(vocabulary)
-    total, warnings = merge(list(zip(map(str, files), scans.read(files, words), strict=True)), coarse=coarse)
-    scans.write(gate.dumps(total, words), output, [*files, vocabulary])
-    with terminal.warnings() as warn:
-        for warning in warnings:
-            warn(warning)
+    documents = scans.read(files)
+    scans.refuse_one_file_twice(files)
+    with terminal.warnings() as warn, scans.in_command_terms(files):
+        total = library.merge(
+            documents,
+            coarse=coarse,
+            allow_equal=allow_equal,
+            labels=[str(file) for file in files],
+            vocabulary=vocabulary,
+            warn=warn,
+        )
+    scans.write(gate.encode(total), output, [*files, vocabulary])
     terminal.complain(f"added up {len(files):,} scans{f' in {output}' if output else ''}.")
     terminal.complain(OVERLAP)

@@ -1,24 +1,41 @@
 """Read and write for the commands that take scans, not transcripts."""
 
+import contextlib
+import itertools
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from scanner import output
 from scanner.cli import terminal
 from scanner.errors import GateError, ScanError
 from scanner.public import gate
-from scanner.vocabulary import Vocabulary
 
 STANDARD = Path("-")
 _TRANSCRIPTS = (".jsonl", ".jsonl.zst")
+# The library's messages name its arguments.
+_FLAGS = {
+    "allow_equal=True": "--allow-equal",
+    "coarse=True": "--coarse",
+    "keep_copies=True": "--keep-copies",
+    "vocabulary=FILE": "--vocabulary FILE",
+    "labels=": "--label",
+    "sections=": "--section",
+}
 
 
-def read(files: Sequence[Path], vocabulary: Vocabulary) -> list[gate.Document]:
-    """Each scan, through the gate."""
+def read(files: Sequence[Path]) -> list[gate.Document]:
+    """Each file's JSON, for a function of the library, which puts it through the gate."""
     if files.count(STANDARD) > 1:
         raise ScanError("standard input holds one scan, so give - only once")
-    return [_read(file, vocabulary) for file in files]
+    return [_read(file) for file in files]
+
+
+def refuse_one_file_twice(files: Sequence[Path]) -> None:
+    for one, other in itertools.combinations((file for file in files if file.is_file()), 2):
+        if one.samefile(other):
+            raise ScanError(f"{one} and {other} are the same scan, in the same file. Leave one out")
 
 
 def write(data: bytes, target: Path | None, inputs: Sequence[Path | None]) -> None:
@@ -34,12 +51,41 @@ def write(data: bytes, target: Path | None, inputs: Sequence[Path | None]) -> No
     output.write(target, data)
 
 
-def _read(file: Path, vocabulary: Vocabulary) -> gate.Document:
+def bytes_of(file: Path) -> bytes:
+    try:
+        return sys.stdin.buffer.read() if file == STANDARD else file.read_bytes()
+    except OSError as error:
+        raise ScanError(f"cannot read {file}: {error.strerror}") from None
+
+
+def with_flags(message: str) -> str:
+    for argument, flag in _FLAGS.items():
+        message = message.replace(argument, flag)
+    return message
+
+
+@contextlib.contextmanager
+def in_command_terms(files: Sequence[Path], arguments: Sequence[str] = ()) -> Iterator[None]:
+    """An error of the library names files and flags, in place of the `arguments` that they were given as."""
+    try:
+        yield
+    except GateError as error:
+        argument, dot, path = error.path.partition(".")
+        names = arguments or [f"scans[{at}]" for at in range(len(files))]
+        raise _unusable(files[names.index(argument)], GateError(f"${dot}{path}", error.problem)) from None
+    except ScanError as error:
+        raise ScanError(with_flags(str(error))) from None
+
+
+def _read(file: Path) -> Any:
     if file.is_dir() or file.name.endswith(_TRANSCRIPTS):
         raise ScanError(f"{file} is not a scan. Make one first: scan {file} -o scan.json")
     try:
-        return gate.loads(sys.stdin.buffer.read() if file == STANDARD else file.read_bytes(), vocabulary)
-    except OSError as error:
-        raise ScanError(f"cannot read {file}: {error.strerror}") from None
+        return gate.parse(bytes_of(file))
     except GateError as error:
-        raise ScanError(f"cannot use {'standard input' if file == STANDARD else file} as a scan: {error}") from None
+        raise _unusable(file, error) from None
+
+
+def _unusable(file: Path, error: GateError) -> ScanError:
+    name = "standard input" if file == STANDARD else file
+    return ScanError(f"cannot use {name} as a scan: {with_flags(str(error))}")

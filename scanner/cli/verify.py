@@ -1,13 +1,12 @@
 """`scan verify FILE`"""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from scanner.cli import options, terminal
-from scanner.errors import GateError, ScanError
+from scanner.errors import GateError
 
 
 def command(
@@ -16,21 +15,22 @@ def command(
 ) -> None:
     """Check that a scan holds nothing but counts and words of the vocabulary.
 
-    Exits 1 if it does not, and names the JSON path but never the text found there.
+    Exits 1 if it does not, and names the JSON path but never the text found there. Exits 2 if the file cannot be read,
+    or if it is from a newer release, whose words this one cannot check.
 
     \b
     Example:
       scan verify scan-2026-09-23.json
     """
+    from scanner.cli import scans
     from scanner.public import gate
     from scanner.vocabulary import load
 
     words = load(vocabulary)
     try:
-        gate.loads(sys.stdin.buffer.read() if file == Path("-") else file.read_bytes(), words)
-    except OSError as error:
-        raise ScanError(f"cannot read {file}: {error.strerror}") from None
+        gate.loads(scans.bytes_of(file), words)
     except GateError as error:
-        terminal.complain(f"{file} is not safe to publish: {error}")
-        raise typer.Exit(1) from None
+        verdict = "cannot be vouched for" if isinstance(error, gate.UnknownWordError) else "is not safe to publish"
+        terminal.complain(f"{file} {verdict}: {scans.with_flags(str(error))}")
+        raise typer.Exit(2 if isinstance(error, gate.NewerScanError) else 1) from None
     terminal.emit(f"{terminal.plain(str(file))}: safe to publish\n".encode())

@@ -1,13 +1,13 @@
 """Read and add the figures of scans that have passed the gate."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
 
 from scanner.errors import ScanError
 from scanner.grammars import ABSENT, MARKERS
-from scanner.public import model
+from scanner.public import model, nodes
 from scanner.public.gate import MAX_COUNT, Document
 
 
@@ -29,6 +29,21 @@ def added(left: Any, right: Any) -> Any:
     if left + right > MAX_COUNT:
         raise ScanError("the counts are too large to add up")
     return left + right
+
+
+def unrecorded(harness: dict[str, Any], other: dict[str, Any]) -> list[str]:
+    """The paths that are null in one harness's section and not in another's, without those in rows of a table."""
+
+    def paths(one: Any, two: Any, node: nodes.Node, path: str) -> Iterator[str]:
+        if one is None and two is not None:
+            yield path.lstrip(".")
+        elif one and two and isinstance(node, nodes.Group):
+            for name in sorted(one.keys() & two.keys()):
+                yield from paths(one[name], two[name], node.fields[name], f"{path}.{name}")
+
+    harnesses = nodes.root().fields["harnesses"]
+    assert isinstance(harnesses, nodes.Breakdown)
+    return list(paths(harness, other, harnesses.value, ""))
 
 
 def dig(table: Any, *keys: str) -> Any:

@@ -1,6 +1,7 @@
 """The gate: a document passes only if the model has a place for every key, and every key is an admitted word.
 
-An error names a path, which is made of keys that have passed, and never the text that failed.
+An error names a path, which is made of keys that have passed, and never the text that failed. A scan of a newer
+release fails too, since this one cannot tell its new words from private ones, but the error then says to upgrade.
 """
 
 import json
@@ -15,7 +16,7 @@ from scanner.grammars import MARKERS, MONTH_PATTERN, VERSION_PATTERN, is_model
 from scanner.harnesses import wording
 from scanner.public import nodes
 from scanner.public.model import FORMAT, RARE
-from scanner.vocabulary import HARNESSES, REVISION, STRUCTURAL_FIELDS, Vocabulary
+from scanner.vocabulary import HARNESSES, REVISION, STRUCTURAL_FIELDS, WORD_PATTERN, Vocabulary
 
 Document = dict[str, Any]
 
@@ -25,6 +26,18 @@ _EXACT = {"version": VERSION_PATTERN, "month": MONTH_PATTERN}
 _COARSE = {"version": r"[0-9]\.[0-9]{1,3}"}
 GRAMMARS = _EXACT | {"version": rf"{_COARSE['version']}(?:\.[0-9]{{1,3}})?"}
 
+# What a key of any release looks like: a word, a bucket or a marker. This picks an error's advice, and admits nothing.
+_ANY_KEY = re.compile(rf"{WORD_PATTERN}\+?|<[a-z-]+>")
+_DEEPEST = 16
+
+
+class UnknownWordError(GateError):
+    """The document holds words that this release does not know. They may be harmless, and they may be private."""
+
+
+class NewerScanError(UnknownWordError):
+    """The document says that a newer release made it."""
+
 
 def check(document: object, vocabulary: Vocabulary) -> Document:
     """Returns the document, or raises GateError."""
@@ -33,22 +46,38 @@ def check(document: object, vocabulary: Vocabulary) -> Document:
     _check_header(document, vocabulary)
     options = document.get("options")
     coarse = isinstance(options, dict) and options.get("coarse") is True
-    _Walk(vocabulary, coarse).check(document, nodes.root(), "$", "", "")
+    try:
+        _Walk(vocabulary, coarse).check(document, nodes.root(), "$", "", "")
+    except UnknownWordError as error:
+        # The header is no proof of age: whoever changed a word could have changed the revision, or left it.
+        if not _only_words_and_counts(document | {"format": None}, _DEEPEST):
+            raise GateError(error.path, error.problem) from None
+        advice = "If a newer release made this scan, upgrade sessionscan. If not, it was edited: do not publish it"
+        raise UnknownWordError(error.path, f"{error.problem}. {advice}") from None
     return document
+
+
+def parse(data: bytes) -> Any:
+    """JSON that has yet to pass the gate."""
+    try:
+        return json.loads(data, object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError):
+        raise GateError("$", "not valid JSON") from None
 
 
 def loads(data: bytes, vocabulary: Vocabulary) -> Document:
     """A scan from its bytes, through the gate."""
-    try:
-        document = json.loads(data, object_pairs_hook=_without_repeats)
-    except (ValueError, RecursionError):
-        raise GateError("$", "not valid JSON") from None
-    return check(document, vocabulary)
+    return check(parse(data), vocabulary)
+
+
+def encode(passed: Document) -> bytes:
+    """The bytes of a scan that has passed the gate. The same counts always give the same bytes."""
+    return msgspec.json.format(msgspec.json.encode(passed, order="sorted"), indent=1) + b"\n"
 
 
 def dumps(document: object, vocabulary: Vocabulary) -> bytes:
-    """The bytes of a scan, through the gate. The same counts always give the same bytes."""
-    return msgspec.json.format(msgspec.json.encode(check(document, vocabulary), order="sorted"), indent=1) + b"\n"
+    """The bytes of a scan, through the gate."""
+    return encode(check(document, vocabulary))
 
 
 def words_of(name: str, harness: str, vocabulary: Vocabulary) -> frozenset[str]:
@@ -72,15 +101,26 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> Document:
 def _check_header(document: Document, vocabulary: Vocabulary) -> None:
     given = document.get("format")
     if given != FORMAT:
-        newer = isinstance(given, str) and re.fullmatch(r"sessionscan/[0-9]+", given)
-        raise GateError("$.format", "a newer format: upgrade sessionscan" if newer else f"not {FORMAT}")
+        if isinstance(given, str) and re.fullmatch(r"sessionscan/[1-9][0-9]*", given):
+            raise NewerScanError("$.format", "a newer format: upgrade sessionscan")
+        raise GateError("$.format", f"not {FORMAT}")
     used = document.get("vocabulary")
     if isinstance(used, dict):
         revision, extra = used.get("revision"), used.get("extra_words")
         if isinstance(revision, int) and revision > REVISION:
-            raise GateError("$.vocabulary.revision", "made with a newer vocabulary: upgrade sessionscan")
+            raise NewerScanError("$.vocabulary.revision", "made by a newer release: upgrade sessionscan")
         if isinstance(extra, int) and extra > len(vocabulary.extra):  # the file may have grown since
-            raise GateError("$.vocabulary.extra_words", "made with extra words: give the same file with --vocabulary")
+            raise UnknownWordError("$.vocabulary.extra_words", "made with extra words: give them with vocabulary=FILE")
+
+
+def _only_words_and_counts(value: object, depth: int) -> bool:
+    """Whether some release could have written this. None writes free text, a list or a fraction."""
+    if not isinstance(value, dict):
+        return value is None or (isinstance(value, int) and 0 <= value <= MAX_COUNT)
+    return depth > 0 and all(
+        isinstance(key, str) and _ANY_KEY.fullmatch(key) and _only_words_and_counts(item, depth - 1)
+        for key, item in value.items()
+    )
 
 
 class _Walk:
@@ -94,23 +134,23 @@ class _Walk:
         if isinstance(node, nodes.Leaf):
             is_count = node.count and type(value) is int and 0 <= value <= MAX_COUNT
             if not is_count and not any(value == known and type(value) is type(known) for known in node.literals):
-                raise GateError(path, "not a count" if node.count else "not one of the values allowed here")
+                raise UnknownWordError(path, "not a count" if node.count else "not one of the values allowed here")
             return
         if value is None and node.nullable:
             return
         if not isinstance(value, dict):
-            raise GateError(path, "not an object")
+            raise UnknownWordError(path, "not an object")
         if isinstance(node, nodes.Group):
             for position, (key, item) in enumerate(value.items(), 1):
                 if key not in node.fields:
-                    raise GateError(path, f"key number {position} is not a field of this release's scans")
+                    raise UnknownWordError(path, f"key number {position} is not a field of this release's scans")
                 self.check(item, node.fields[key], f"{path}.{key}", harness, field)
             return
         admits = self._admits(node.words, harness, field)
         plain_counts = isinstance(node.value, nodes.Leaf) and node.value.count
         for position, (key, item) in enumerate(value.items(), 1):
             if not admits(key):
-                raise GateError(path, f"key number {position} is not a word of the vocabulary")
+                raise UnknownWordError(path, f"key number {position} is not a word of the vocabulary")
             if not (plain_counts and type(item) is int and 0 <= item <= MAX_COUNT):
                 inner_harness = key if node.words == HARNESSES else harness
                 self.check(item, node.value, f"{path}.{key}", inner_harness, key if node.words == "field" else field)

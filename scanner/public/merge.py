@@ -3,11 +3,11 @@
 import functools
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from scanner.errors import ScanError
 from scanner.public.coarse import coarsen
-from scanner.public.figures import added, complete
+from scanner.public.figures import added, complete, unrecorded
 from scanner.public.gate import Document
 from scanner.public.summary import NAMES
 
@@ -22,22 +22,23 @@ class Merged(NamedTuple):
     warnings: list[str]
 
 
-def merge(scans: Sequence[Named], *, coarse: bool = False) -> Merged:
+def merge(scans: Sequence[Named], *, coarse: bool = False, allow_equal: bool = False) -> Merged:
     """The total of scans that have passed the gate, in any order. The caller puts the total through the gate.
 
-    Raises ScanError if two of them are the same, or if they count in different ways.
+    Raises ScanError if two of them are the same and that is not allowed, or if they count in different ways.
     """
     if len(scans) < 2:
         raise ScanError("give at least two scans to add up")
     scans = [(name, complete(scan)) for name, scan in scans]
-    _refuse_repeats(scans)
+    if not allow_equal:
+        _refuse_repeats(scans)
     if clash := _differing(scans, "keep_copies"):
         raise ScanError(
-            f"{clash[0]} was made with --keep-copies and {clash[1]} was not, so they count different things. "
+            f"{clash[0]} was made with keep_copies=True and {clash[1]} was not, so they count different things. "
             "Scan again with the same options"
         )
     if not coarse and (clash := _differing(scans, "coarse")):
-        raise ScanError(f"{clash[0]} is coarse and {clash[1]} is exact. Give --coarse to make a coarse total")
+        raise ScanError(f"{clash[0]} is coarse and {clash[1]} is exact. Give coarse=True to make a coarse total")
 
     parts = [scan for _, scan in scans]
     exact = [scan for scan in parts if not scan["options"]["coarse"]]
@@ -45,7 +46,7 @@ def merge(scans: Sequence[Named], *, coarse: bool = False) -> Merged:
         parts = [coarsen(_total(exact)), *(scan for scan in parts if scan["options"]["coarse"])]
     total = _total(parts)
     total["options"]["merged"] = sum(scan["options"]["merged"] or 1 for _, scan in scans)
-    return Merged(total, list(_warnings(scans, total)))
+    return Merged(total, [*([] if allow_equal else _equal_harnesses(scans)), *_warnings(scans, total)])
 
 
 def _total(scans: list[Document]) -> Document:
@@ -65,14 +66,15 @@ def _total(scans: list[Document]) -> Document:
 
 def _refuse_repeats(scans: Sequence[Named]) -> None:
     """Files that are not transcripts, a line ending or the order of keys do not make a second scan of one history."""
+    advice = "Leave one out, or give allow_equal=True if they are of different histories"
     if len({scan["options"]["coarse"] for _, scan in scans}) > 1:
         blurred = [(name, coarsen(scan), scan["options"]["coarse"]) for name, scan in scans]
         for (name, scan, was_coarse), (other_name, other, other_was) in itertools.combinations(blurred, 2):
             if was_coarse != other_was and _same(scan, other):
-                raise ScanError(f"{name} and {other_name} are the same scan, exact and coarse. Leave one out")
+                raise ScanError(f"{name} and {other_name} are the same scan by their counts, once rounded. {advice}")
     for (name, scan), (other_name, other) in itertools.combinations(scans, 2):
         if _same(scan, other):
-            raise ScanError(f"{name} and {other_name} are the same scan. Leave one out")
+            raise ScanError(f"{name} and {other_name} are the same scan by their counts. {advice}")
 
 
 def _same(scan: Document, other: Document) -> bool:
@@ -86,25 +88,25 @@ def _differing(scans: Sequence[Named], option: str) -> tuple[str, str] | None:
     return (names[True], names[False]) if len(names) == 2 else None
 
 
+def _equal_harnesses(scans: Sequence[Named]) -> Iterator[str]:
+    for (name, scan), (other_name, other) in itertools.combinations(scans, 2):
+        for harness in sorted(scan["harnesses"].keys() & other["harnesses"].keys()):
+            one, two = scan["harnesses"][harness], other["harnesses"][harness]
+            if one["records"] and all(one[figure] == two[figure] for figure in one.keys() - _BESIDE_THE_RECORDS):
+                yield f"{name} and {other_name} have the same {NAMES[harness]} counts: that may be one history, twice"
+
+
 def _warnings(scans: Sequence[Named], total: Document) -> Iterator[str]:
     for harness, section in total["harnesses"].items():
         having = [(name, scan["harnesses"][harness]) for name, scan in scans if harness in scan["harnesses"]]
-        for (name, one), (other_name, other) in itertools.combinations(having, 2):
-            if one["records"] and all(one[figure] == other[figure] for figure in one.keys() - _BESIDE_THE_RECORDS):
-                yield f"{name} and {other_name} have the same {NAMES[harness]} counts: that may be one history, twice"
         if "captures" in section and (lacking := [name for name, one in having if "captures" not in one]):
-            yield f"{lacking[0]} has no {NAMES[harness]} captures, so fired against traced covers only the other scans"
-        for path in sorted({path for _, one in having for path in _lost(one, section, f"harnesses.{harness}")}):
-            yield f"{path} is null in the total, because some of the scans do not record it"
+            yield f"{lacking[0]} has no {NAMES[harness]} captures, so those figures cover only the other scans"
+        if paths := sorted({path for _, one in having for path in unrecorded(section, one)}):
+            yield (
+                f"not recorded in some of the scans, and so null in the total for {NAMES[harness]}: "
+                f"{', '.join(paths)}. Scan again with this release to keep them"
+            )
     if total["vocabulary"]["mixed"]:
         yield "the scans were made with different vocabularies, so a word may be named in one and <other> in another"
     if clash := _differing(scans, "period"):
-        yield f"{clash[0]} covers a chosen period (--since, --until) and {clash[1]} does not"
-
-
-def _lost(part: Any, total: Any, path: str) -> Iterator[str]:
-    if total is None and part is not None:
-        yield path
-    elif isinstance(part, dict):
-        for key in part.keys() & total.keys():
-            yield from _lost(part[key], total[key], f"{path}.{key}")
+        yield f"{clash[0]} covers a chosen period and {clash[1]} does not"

@@ -151,7 +151,7 @@ def test_rounding_alone_does_not_make_other_grow():
 def test_with_keep_copies_on_one_side_only_words_are_compared():
     old, new = types({"user": 90, "<other>": 10}), types({"user": 90, "<other>": 90, "tag": 1}, keep_copies=True)
     assert found(old, new) == {("appeared", "format", "type", "tag")}
-    assert "--keep-copies" in compare(old, new, WORDS).notes[0]
+    assert "counts copied history" in compare(old, new, WORDS).notes[0]
 
 
 def test_capture_keys_are_compared_for_events_that_both_captured():

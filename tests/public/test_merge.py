@@ -73,7 +73,9 @@ def test_null_never_becomes_a_number(one, other, total):
     scans = [scan_of({"records": at, "hooks": {"failed_open": count}}) for at, count in enumerate([one, other], 1)]
     result = merged(*scans)
     assert result.total["harnesses"]["claude-code"]["hooks"]["failed_open"] == total
-    assert any("failed_open is null" in text for text in result.warnings) == ((one is None) != (other is None))
+    assert any("null in the total for Claude Code: hooks.failed_open." in text for text in result.warnings) == (
+        (one is None) != (other is None)
+    )
 
 
 def test_a_harness_that_one_scan_lacks_keeps_its_nulls():
@@ -96,6 +98,17 @@ def test_the_same_scan_twice_is_refused(twin):
         merged(records(7), records(800), twin, coarse=True)
 
 
+def test_equal_scans_of_two_people_are_added_on_request_but_one_file_never_twice(tmp_path, capfd):
+    one, other = (save(tmp_path, name, records(7)) for name in ("one.json", "other.json"))
+    code, _, err = command(capfd, "merge", one, other)
+    assert (code, "give --allow-equal if" in err) == (2, True)
+    code, out, err = command(capfd, "merge", one, other, "--allow-equal")
+    assert (code, json.loads(out)["harnesses"]["claude-code"]["records"], "warning" in err) == (0, 14, False)
+    (tmp_path / "link.json").symlink_to(one)
+    code, _, err = command(capfd, "merge", one, tmp_path / "link.json", "--allow-equal")
+    assert (code, "in the same file" in err) == (2, True)
+
+
 def test_one_harness_that_is_the_same_in_two_scans_is_pointed_out():
     both = scan_of(harnesses={"claude-code": {"records": 7}, "codex": {"records": 2}})
     assert "same Claude Code counts" in merged(both, records(7)).warnings[0]
@@ -103,14 +116,14 @@ def test_one_harness_that_is_the_same_in_two_scans_is_pointed_out():
 
 def test_scans_that_count_copies_do_not_mix_with_those_that_do_not():
     raw = records(9, options={"keep_copies": True})
-    with pytest.raises(scanner.ScanError, match="scan-1 was made with --keep-copies and scan-0 was not"):
+    with pytest.raises(scanner.ScanError, match="scan-1 was made with keep_copies=True and scan-0 was not"):
         merged(records(7), raw)
     assert merged(raw, records(1, options={"keep_copies": True})).total["options"]["keep_copies"]
 
 
 def test_coarse_and_exact_mix_only_on_request():
     scans = records(1234), coarsen(records(5678)), records(1234 + 1)
-    with pytest.raises(scanner.ScanError, match="Give --coarse"):
+    with pytest.raises(scanner.ScanError, match="Give coarse=True"):
         merged(*scans)
     total = merged(*scans, coarse=True).total
     assert total["harnesses"]["claude-code"]["records"] == 2500 + 5700

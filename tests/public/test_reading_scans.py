@@ -10,6 +10,7 @@ import pytest
 
 from scanner.public import gate
 from scanner.public.figures import complete
+from scanner.vocabulary import REVISION
 from tests.public.samples import STORED, WORDS, command, leaves, save, scan_of
 
 CANARY = "acme-payroll"
@@ -19,7 +20,7 @@ every_command = pytest.mark.parametrize("name", ["report", "diff", "merge"])
 @pytest.fixture
 def use(name, tmp_path, capfd):
     """Runs the command on a file, beside a good scan if it takes two."""
-    good = [] if name == "report" else [save(tmp_path, "good.json", scan_of({"records": 1}))]
+    good = [] if name in ("report", "verify") else [save(tmp_path, "good.json", scan_of({"records": 1}))]
     return lambda file, *flags: command(capfd, name, *good, file, *flags)
 
 
@@ -42,6 +43,40 @@ def test_what_fails_the_gate_is_refused_and_not_quoted(use, tmp_path, content, m
     assert "bad.json" in err
     assert message in err
     assert CANARY not in err
+
+
+NEWER = {
+    "wording": scan_of({"denials": {"by_kind_and_wording": {"<absent>": {"brand-new": 1}}}}),
+    "outcome": scan_of({"hooks": {"by_event": {"Stop": {"brand-new": 1}}}}),
+    "cause": scan_of({"denials": {"by_cause": {"brand-new": 1}}}),
+    "bucket": scan_of({"tools": {"results_per_line": {"50+": 1}}}),
+    "marker": scan_of({"types": {"<brand-new>": 1}}),
+    "version": scan_of({"versions": {"10.0.0": 1}}),
+    "field": scan_of({"brand_new": {"total": 1, "by_thing": None}}),
+    "option": scan_of(options={"brand_new": True}),
+    "null": scan_of({"duplicates": None}),
+    "harness": scan_of(harnesses={"brand-new": {"records": 1}}),
+}
+
+
+@pytest.mark.parametrize("name", ["report", "diff", "merge", "verify"])
+@pytest.mark.parametrize("revision", [1, REVISION, REVISION + 1])
+@pytest.mark.parametrize("kind", NEWER)
+def test_a_word_of_a_newer_release_fails_the_gate_and_says_to_upgrade(use, tmp_path, name, revision, kind):
+    code, out, err = use(save(tmp_path, "newer.json", NEWER[kind] | {"vocabulary": {"revision": revision}}))
+    assert (code, out) == (1 if name == "verify" and revision <= REVISION else 2, "")
+    assert "newer.json" in err and "upgrade sessionscan" in err
+    assert "not safe" not in err and "brand" not in err.replace(str(tmp_path), "")
+    assert ("do not publish" in err) == (revision <= REVISION)
+
+
+@pytest.mark.parametrize("name", ["verify"])
+@pytest.mark.parametrize(
+    "fields", [{"types": {"/home/acme/payroll": 1}}, {"note": "acme"}, {"records": 1.5}, {"new": 1, "records": "acme"}]
+)
+def test_what_no_release_would_write_is_not_put_down_to_age(use, tmp_path, fields):
+    code, _, err = use(save(tmp_path, "edited.json", scan_of(fields)))
+    assert (code, "not safe to publish" in err, "upgrade" in err, "acme" in err) == (1, True, False, False)
 
 
 @every_command
@@ -109,14 +144,15 @@ def test_a_figure_that_a_stored_scan_lacks_is_not_recorded_rather_than_zero():
     ] == []
 
 
-def test_neither_polars_nor_matplotlib_is_loaded_for_text():
+def test_polars_is_not_loaded():
     one, other = (str(STORED / name) for name in ("exact.json", "coarse.json"))
     script = f"""
 import sys
 from scanner.cli.app import run
 one, other = {one!r}, {other!r}
-assert [run(["report", one]), run(["diff", one, other]), run(["merge", one, other, "--coarse"])] == [0, 0, 0]
-assert not {{"polars", "matplotlib"}} & sys.modules.keys()
+for arguments in (["report", one, "--format", "html"], ["diff", one, other], ["merge", one, other, "--coarse"]):
+    assert run(arguments) == 0
+assert "polars" not in sys.modules
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr

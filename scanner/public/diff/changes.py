@@ -8,7 +8,7 @@ from msgspec import Struct
 from scanner.grammars import MARKERS, OTHER
 from scanner.public.coarse import SMALL, coarsen
 from scanner.public.diff.places import FORMAT_KINDS, Address, Kind, Place, owner, places
-from scanner.public.figures import complete, dig, in_order
+from scanner.public.figures import complete, dig, in_order, unrecorded
 from scanner.public.gate import Document
 from scanner.public.model import RARE
 from scanner.public.summary import NAMES
@@ -65,7 +65,7 @@ def compare(old: Document, new: Document, vocabulary: Vocabulary, *, ignore_vani
         old, new = coarsen(old), coarsen(new)
     harnesses = {}
     for name in sorted(_found(old) & _found(new)):
-        before, after = _Side(old, name, vocabulary), _Side(new, name, vocabulary)
+        before, after = _Compared(old, name, vocabulary), _Compared(new, name, vocabulary)
         changes = [change for change in _changes(before, after) if not (ignore_vanished and change.event == "vanished")]
         harnesses[name] = HarnessDiff(before.versions, after.versions, changes)
     drift = any(change.cause == "format" for harness in harnesses.values() for change in harness.changes)
@@ -80,6 +80,9 @@ def _notes(old: Document, new: Document) -> Iterator[str]:
     for label, one, other in (("OLD", old, new), ("NEW", new, old)):
         for name in sorted(_found(one) - _found(other)):
             yield f"Only {label} has {NAMES[name]} records, so they are not compared."
+        for name in sorted(_found(one) & _found(other)):
+            if paths := unrecorded(one["harnesses"][name], other["harnesses"][name]):
+                yield f"Not recorded in {label} for {NAMES[name]}, and so not compared: {', '.join(paths)}."
     if old["vocabulary"] != new["vocabulary"]:
         yield f"The vocabulary changed, from {_described(old['vocabulary'])} to {_described(new['vocabulary'])}."
     if old["options"]["coarse"] != new["options"]["coarse"]:
@@ -87,7 +90,7 @@ def _notes(old: Document, new: Document) -> Iterator[str]:
     elif old["options"]["coarse"]:
         yield "The scans are coarse: counts are rounded, and 5 stands for 1 to 9."
     if old["options"]["keep_copies"] != new["options"]["keep_copies"]:
-        yield "Only one scan was made with --keep-copies, so words are compared and shares are not."
+        yield "Only one scan counts copied history, so words are compared and shares are not."
 
 
 def _described(used: dict[str, Any]) -> str:
@@ -95,7 +98,7 @@ def _described(used: dict[str, Any]) -> str:
     return f"{'several up to ' * used['mixed']}revision {used['revision']}{extra}"
 
 
-class _Side:
+class _Compared:
     """One harness of one scan."""
 
     def __init__(self, scan: Document, name: str, vocabulary: Vocabulary) -> None:
@@ -110,36 +113,36 @@ class _Side:
     def has(self, address: Address, word: str) -> bool:
         return address in self.places and word in self.places[address].counts
 
-    def may_not_know(self, field: str, word: str, other: "_Side") -> bool:
+    def may_not_know(self, field: str, word: str, other: "_Compared") -> bool:
         """Whether a word that the other scan names may be missing from this one's vocabulary."""
         if self.used["mixed"] or self.used["revision"] < other.used["revision"]:
             return True
         return self.used["extra_words"] < other.used["extra_words"] and (field, word) in self.extra
 
 
-def _changes(old: _Side, new: _Side) -> Iterator[Change]:
+def _changes(old: _Compared, new: _Compared) -> Iterator[Change]:
     for address, like in (old.places | new.places).items():
         if _comparable(address, old, new):
             yield from _at_place(address, old.at(address, like), new.at(address, like), old, new)
 
 
-def _comparable(address: Address, old: _Side, new: _Side) -> bool:
+def _comparable(address: Address, old: _Compared, new: _Compared) -> bool:
     """What lies under a type that appeared or vanished is part of that change, and no change of its own."""
     kind, under = address
     same_words = old.used == new.used and not old.used["mixed"]
     if RARE in under or (OTHER in under and not same_words):
         return False
-    if kind in ("capture key", "key"):  # an event that was not captured, or records of which there are none
+    if kind in ("capture key", "key", "mode", "sandbox"):  # not captured, no such records, or not recorded
         return address in old.places and address in new.places and _owned(address, old, new)
     return _owned(address, old, new)
 
 
-def _owned(address: Address, old: _Side, new: _Side) -> bool:
+def _owned(address: Address, old: _Compared, new: _Compared) -> bool:
     above = owner(address)
     return above is None or (old.has(*above) and new.has(*above))
 
 
-def _at_place(address: Address, before: Place, after: Place, old: _Side, new: _Side) -> Iterator[Change]:
+def _at_place(address: Address, before: Place, after: Place, old: _Compared, new: _Compared) -> Iterator[Change]:
     kind, under = address
     data: Cause = "format" if kind in FORMAT_KINDS else "use"
     same_counting = old.options["keep_copies"] == new.options["keep_copies"]
@@ -178,17 +181,17 @@ def _grew(old: Share, new: Share, coarse: bool, same_counting: bool) -> bool:
     return same_counting and new.ratio >= old.ratio * factor > 0 and excess >= least
 
 
-def _why_unseen(word: str, seen: Place, seer: _Side, unseen: Place, other: _Side) -> Cause | None:
+def _why_unseen(word: str, seen: Place, knowing: _Compared, unseen: Place, other: _Compared) -> Cause | None:
     """Why a scan that does not name a word may hold it all the same. None: it does not hold it."""
     if word not in MARKERS and unseen.counts.get(RARE):
         return "rounding"
-    if not other.may_not_know(seen.field, word, seer):
+    if not other.may_not_know(seen.field, word, knowing):
         return None
     if not unseen.counts:  # a field that the older vocabulary may not have read at all
-        return "vocabulary" if seen.path.startswith("values.") and not seer.extra & {(seen.field, word)} else None
+        return "vocabulary" if seen.path.startswith("values.") and not knowing.extra & {(seen.field, word)} else None
     if word in MARKERS or OTHER not in unseen.counts:
         return None
     # The word is not what was unnamed if the scan that knows it has those same versions, and does not find it there.
     unnamed_in, seen_in = (set(dig(place.versions, key)) for place, key in ((unseen, OTHER), (seen, word)))
-    ruled_out = unnamed_in and seen_in and not unnamed_in & seen_in and unnamed_in <= set(seer.versions)
+    ruled_out = unnamed_in and seen_in and not unnamed_in & seen_in and unnamed_in <= set(knowing.versions)
     return None if ruled_out else "vocabulary"

@@ -6,10 +6,14 @@ from typing import Any, Literal, NamedTuple
 from scanner.grammars import ABSENT
 from scanner.public.figures import dig, records_of
 
-Kind = Literal["type", "subtype", "key", "value", "capture key", "model", "tool", "denial cause", "hook outcome"]
+Kind = Literal[
+    "type", "subtype", "key", "value", "capture key", "model", "tool", "denial cause", "hook outcome", "mode", "sandbox"
+]
 
 # The other kinds tell how a harness was used, not what it writes.
 FORMAT_KINDS: frozenset[Kind] = frozenset({"type", "subtype", "key", "value", "capture key"})
+# Under which calls ran, each with its field of the vocabulary. A scan may not record them.
+_SETTINGS: dict[Kind, str] = {"mode": "permission_mode", "sandbox": "sandbox"}
 
 Address = tuple[Kind, tuple[str, ...]]  # the kind of word, and the words that it stands under
 
@@ -58,5 +62,8 @@ def _places(harness: dict[str, Any]) -> Iterator[tuple[Address, Place]]:
     calls = {tool: counts["calls"] for tool, counts in harness["tools"]["by_tool"].items() if counts["calls"]}
     yield ("tool", ()), Place("tools.by_tool", "tool", calls, sum(calls.values()), {})
     yield ("denial cause", ()), place("", "denials", "by_cause")
+    for setting, field in _SETTINGS.items():
+        if harness["tools"].get(f"by_{setting}") is not None:
+            yield (setting, ()), place(field, "tools", f"by_{setting}")
     for event in harness["hooks"]["by_event"]:
         yield ("hook outcome", (event,)), place("", "hooks", "by_event", event)

@@ -27,7 +27,7 @@ _LISTINGS = (
     (f"More {OTHER}; `scan unknown` names the words", {"format"}, {"grew"}),
     (f"Not drift: named by one vocabulary, {OTHER} to the other", {"vocabulary"}, {"appeared", "vanished", "grew"}),
     ("Not drift: may be too rare to name in the other scan", {"rounding"}, {"appeared", "vanished"}),
-    ("Not drift: tools and models in use", {"use"}, {"appeared", "vanished", "grew"}),
+    ("Not drift: tools, models and modes in use", {"use"}, {"appeared", "vanished", "grew"}),
     ("Not drift: shifts in shares", {"use"}, {"shifted"}),
 )
 

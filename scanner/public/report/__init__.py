@@ -1,1 +1,1 @@
-"""Turn a scan into a report: `outline` composes it from `blocks`, and `markdown` or `page` writes it down."""
+"""Reports. `outline` composes the blocks of one from scans, and `markdown` and `page` write them out."""

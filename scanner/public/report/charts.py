@@ -1,108 +1,158 @@
-"""Draw the charts. Each is drawn for a wide page and for a narrow one, so that its text stays legible."""
+"""Draw the charts as inline SVG.
+
+Lengths along the page are percentages and text keeps its size, so one drawing serves every width. Colours are the
+style sheet's, so it serves light and dark too. What only fits a wide page has the class `wide`.
+"""
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from html import escape
 
-from scanner.public.report.blocks import Bars, Chart, Presence
-from scanner.public.report.plotting import Drawing, drawing
+from scanner.public.report.blocks import Bars, Chart, Presence, unmarked
 
-WIDTHS = {"wide": 800, "narrow": 320}
-
-_LETTER = 7.5  # pixels, generously
-_LONGEST_LABEL = {"wide": 36, "narrow": 20}
-
-
-def colour(name: str) -> str:
-    return f"var(--{name.replace(' ', '-')})"
+_ROW, _BAR = 26, 18  # pixels
+_THIN_ROW, _THIN_BAR = 18, 13
+_HEIGHT, _HEADROOM = 190, 20  # of bars that go up
+_LINE = 20  # of an axis
+_LETTER = 7.5  # generously
+_ROOM = {"wide": 560, "narrow": 210}  # the least that bars which go up have
+_PRESENCE_ROOM = {"wide": 360, "narrow": 130}
 
 
-def draw(chart: Chart, size: str) -> str:
-    """An <svg> element, for one of WIDTHS."""
+def draw(chart: Chart) -> str:
     if isinstance(chart, Presence):
-        height = 18 * len(chart.rows) + 56
-    else:
-        height = 26 * len(chart.categories) + 48 if chart.direction == "across" else 240
-    with drawing(WIDTHS[size], height) as sheet:
-        sheet.axes.spines[:].set_visible(False)
-        sheet.axes.set_axisbelow(True)
-        sheet.axes.tick_params(length=0, pad=6, labelcolor=sheet.colour(colour("muted")))
-        if isinstance(chart, Presence):
-            _presence(sheet, chart, size)
-        else:
-            _bars(sheet, chart, size)
-        return sheet.svg()
+        return _presence(chart)
+    return _across(chart) if chart.direction == "across" else _up(chart)
 
 
-def _bars(sheet: Drawing, chart: Bars, size: str) -> None:
-    axes, across = sheet.axes, chart.direction == "across"
-    ends = [0.0] * len(chart.categories)
-    for name, counts in chart.series.items():
-        paint = sheet.colour(colour(name))
-        for at, count in enumerate(counts):
-            if count:
-                # The outline keeps one failure among thousands of firings visible.
-                tip = sheet.tip(f"{chart.categories[at]}, {name}: {count:,}")
-                add = axes.barh if across else axes.bar
-                layer = 2 + 1 / (1 + count)
-                add(at, float(count), 0.68, ends[at], color=paint, edgecolor=paint, linewidth=1, gid=tip, zorder=layer)
-                ends[at] += count
-
-    longest, ink = max([*ends, 1]), sheet.colour(colour("text"))
-    room = (WIDTHS[size] - 70) / len(ends)
-    for at, (end, label) in enumerate(zip(ends, chart.labels, strict=True)):
-        if label and across:
-            axes.annotate(label, (end, at), (5, 0), textcoords="offset points", va="center", color=ink)
-        elif label and room > _LETTER * max(map(len, chart.labels)):
-            axes.annotate(label, (at, end), (0, 4), textcoords="offset points", ha="center", color=ink)
-
-    counts_axis = axes.xaxis if across else axes.yaxis
-    counts_axis.set_label_text(chart.unit, color=sheet.colour(colour("muted")))
-    counts_axis.grid(color=sheet.colour(colour("line")), linewidth=1)
-    counts_axis.set_major_formatter(lambda count, _: _short(count))
-    axes.locator_params("x" if across else "y", integer=True, nbins=3 if across and size == "narrow" else 6)
-    if across:
-        axes.set(xlim=(0, longest * 1.02), ylim=(len(ends) - 0.5, -0.5))
-        axes.set_yticks(range(len(ends)), [_cut(name, size) for name in chart.categories], color=ink)
-    else:
-        spare = max(0, WIDTHS[size] / 100 - len(ends)) / 2  # a few months do not become a few slabs
-        axes.set(ylim=(0, longest * 1.12), xlim=(-0.6 - spare, len(ends) - 0.4 + spare))
-        _label_columns(sheet, chart.categories, (WIDTHS[size] - 70) * len(ends) / (len(ends) + 2 * spare))
+def _across(chart: Bars) -> str:
+    ends = _ends(chart)
+    longest, bottom = max([*ends, 1]), _ROW * len(ends)
+    shapes = []
+    for number, tick in enumerate(_ticks(longest)):
+        x = _percent(tick / longest)
+        shapes += [
+            f'<line x1="{x}" x2="{x}" y2="{bottom}"/>',
+            _text(_short(tick), x, bottom + 15, "middle muted" + " wide" * (number % 2)),
+        ]
+    for at, start, count, paint in _pieces(chart):
+        x, width, y = _percent(start / longest), _percent(count / longest), at * _ROW + (_ROW - _BAR) // 2
+        shapes.append(f'<rect x="{x}" y="{y}" width="{width}" height="{_BAR}" {paint}</rect>')
+    for at, (end, total) in enumerate(zip(ends, chart.totals, strict=True)):
+        shapes.append(_text(total, _percent(end / longest), at * _ROW + 17, "end-of-bar"))
+    shapes.append(_text(chart.unit, "50%", bottom + 33, "middle muted"))
+    # Only a total that stands near the right edge needs room beyond it.
+    beyond = max(
+        _LETTER * len(total) + 6 - (1 - end / longest) * 100
+        for end, total in zip([longest, *ends], ["00", *chart.totals], strict=True)
+    )
+    names = [(name, "row") for name in chart.categories]
+    return _beside_names(names, _ROW, 0, _svg(shapes, bottom + 2 * _LINE), math.ceil(beyond))
 
 
-def _presence(sheet: Drawing, chart: Presence, size: str) -> None:
-    axes = sheet.axes
-    for at, (label, inner, columns) in enumerate(chart.rows):
-        axes.barh(at, len(chart.columns), 0.7, -0.5, color=sheet.colour(colour("track")))
+def _up(chart: Bars) -> str:
+    ends = _ends(chart)
+    tallest, floor = max([*ends, 1]), _HEADROOM + _HEIGHT
+    slots = max(len(ends), 5)  # a few months do not become a few slabs
+    middles = [(at + 0.5 + (slots - len(ends)) / 2) / slots for at in range(len(ends))]
+    shapes = [_text(chart.unit, "0", 10, "muted")]
+    for tick in _ticks(tallest):
+        y = round(floor + _LINE - _HEIGHT * tick / tallest)
+        shapes += [f'<line x2="100%" y1="{y}" y2="{y}"/>', _text(_short(tick), "-6", y + 4, "end muted")]
+    for at, start, count, paint in _pieces(chart):
+        top, height = floor + _LINE - _HEIGHT * (start + count) / tallest, _HEIGHT * count / tallest
+        x, width = _percent(middles[at] - 0.34 / slots), _percent(0.68 / slots)
+        shapes.append(f'<rect x="{x}" y="{top:.1f}" width="{width}" height="{height:.1f}" {paint}</rect>')
+    fits = [size for size, room in _ROOM.items() if room / slots > _LETTER * max(map(len, chart.totals))]
+    for middle, end, total in zip(middles, ends, chart.totals, strict=True):
+        if end and fits:
+            y = round(floor + _LINE - _HEIGHT * end / tallest - 5)
+            shapes.append(_text(total, _percent(middle), y, "middle" + " wide" * (len(fits) == 1)))
+    rooms = {size: room * len(ends) / slots for size, room in _ROOM.items()}
+    shapes += _column_names(chart.categories, middles, rooms, floor + _LINE + 16)
+    margin = math.ceil(_LETTER * max(len(_short(tick)) for tick in _ticks(tallest))) + 10
+    return f'<div class="plot" style="padding:0 22px 0 {max(margin, 26)}px">{_svg(shapes, floor + 2 * _LINE + 2)}</div>'
+
+
+def _presence(chart: Presence) -> str:
+    count, bottom = len(chart.columns), _LINE + _THIN_ROW * len(chart.rows)
+    middles = [(at + 0.5) / count for at in range(count)]
+    shapes = [shape for y in (12, bottom + 15) for shape in _column_names(chart.columns, middles, _PRESENCE_ROOM, y)]
+    for at, (name, inner, columns) in enumerate(chart.rows):
+        band = f'y="{_LINE + at * _THIN_ROW + 2}" height="{_THIN_BAR}"'
+        shapes.append(f'<rect width="100%" {band} style="fill:var(--track)"/>')
         for _, run in itertools.groupby(enumerate(columns), lambda pair: pair[1] - pair[0]):
             first, *_, last = [column for _, column in run] * 2
-            tip = sheet.tip(f"{label}: {' to '.join(dict.fromkeys([chart.columns[first], chart.columns[last]]))}")
-            paint = sheet.colour(colour("subtype" if inner else "type"))
-            axes.barh(at, last - first + 1, 0.7, first - 0.5, color=paint, gid=tip)
-    labels = [_cut(label, size) for label, _, _ in chart.rows]
-    axes.set(xlim=(-0.5, len(chart.columns) - 0.5), ylim=(len(labels) - 0.5, -0.5))
-    axes.set_yticks(range(len(labels)), labels, fontsize=11)
-    for text, (_, inner, _) in zip(axes.get_yticklabels(), chart.rows, strict=True):
-        if not inner:
-            text.set(color=sheet.colour(colour("text")), fontweight="bold")
-    axes.tick_params("x", labeltop=True)
-    axes.xaxis.grid(color=sheet.colour(colour("pale")), linewidth=1)
-    _label_columns(sheet, chart.columns, WIDTHS[size] - _LETTER * max(map(len, labels), default=0) - 30)
+            tip = f"{name}: {' to '.join(dict.fromkeys([chart.columns[first], chart.columns[last]]))}"
+            x, width = _percent(first / count), _percent((last - first + 1) / count)
+            shapes.append(f'<rect x="{x}" width="{width}" {band} {_paint("sky" if inner else "blue", tip)}</rect>')
+    names = [(name, "muted" if inner else "outer") for name, inner, _ in chart.rows]
+    return _beside_names(names, _THIN_ROW, _LINE, _svg(shapes, bottom + _LINE), 26)
 
 
-def _label_columns(sheet: Drawing, names: Sequence[str], width: float) -> None:
-    """The first, the last, and as many between them as fit without touching."""
-    step = math.ceil(len(names) * (_LETTER * max(map(len, names)) + 4) / width)
+def _ends(chart: Bars) -> list[int]:
+    return [sum(series.counts[at] for series in chart.series) for at in range(len(chart.categories))]
+
+
+def _pieces(chart: Bars) -> list[tuple[int, int, int, str]]:
+    """Which bar, from where, how long, and how painted. The smallest come last, so that nothing covers them."""
+    pieces = []
+    for at, category in enumerate(chart.categories):
+        start = 0
+        for name, colour, counts in chart.series:
+            if counts[at]:
+                tip = f"{', '.join(filter(None, [category, name]))}: {counts[at]:,}"
+                pieces.append((at, start, counts[at], _paint(colour, tip)))
+                start += counts[at]
+    return sorted(pieces, key=lambda piece: -piece[2])
+
+
+def _paint(colour: str, tip: str) -> str:
+    """The outline keeps one failure among thousands of firings visible."""
+    return f'style="fill:var(--{colour});stroke:var(--{colour})"><title>{escape(unmarked(tip))}</title>'
+
+
+def _ticks(most: int) -> range:
+    """Up to five steps of 1, 2 or 5 times a power of ten."""
+    steps = (digit * 10**power for power in itertools.count() for digit in (1, 2, 5))
+    return range(0, most + 1, next(step for step in steps if most // step <= 5))
+
+
+def _column_names(names: Sequence[str], middles: Sequence[float], rooms: Mapping[str, float], y: int) -> Iterator[str]:
+    """For each width: the first, the last, and as many between them as fit without touching."""
     last = len(names) - 1
-    gaps = max(1, last // step)
-    shown = sorted({round(last * number / gaps) for number in range(gaps + 1)})
-    sheet.axes.set_xticks(shown, [names[at] for at in shown])
+    for size, room in rooms.items():
+        step = math.ceil(len(names) * (_LETTER * max(map(len, names)) + 4) / room)
+        gaps = last // step
+        for at in sorted({round(last * number / gaps) for number in range(gaps + 1)} if gaps else {last}):
+            yield _text(names[at], _percent(middles[at]), y, f"middle muted {size}")
 
 
-def _cut(label: str, size: str) -> str:
-    most = _LONGEST_LABEL[size]
-    return label if len(label) <= most else f"{label[: most // 2 - 1]}…{label[-most // 2 :]}"
+def _beside_names(names: Sequence[tuple[str, str]], row: int, above: int, svg: str, beyond: int) -> str:
+    """The browser gives the names the width that they need, and cuts those that are too long."""
+    items = "".join(
+        f'<li class="{kind}" title="{text}"><bdi>{text}</bdi></li>'
+        for text, kind in ((escape(unmarked(name)), kind) for name, kind in names)
+    )
+    column = f'<ul style="line-height:{row}px;padding-top:{above}px">{items}</ul>'
+    return f'<div class="plot named" style="padding-right:{beyond}px">{column}{svg}</div>'
 
 
-def _short(count: float) -> str:
-    return f"{count:,.0f}" if count < 10_000 else f"{count / 1e3:g}k" if count < 1e6 else f"{count / 1e6:g}M"
+def _svg(shapes: Sequence[str], height: int) -> str:
+    return "\n".join([f'<svg height="{height}">', *filter(None, shapes), "</svg>"])
+
+
+def _text(text: str, x: str, y: int, classes: str) -> str:
+    return text and f'<text x="{x}" y="{y}" class="{classes}">{escape(text)}</text>'
+
+
+def _percent(fraction: float) -> str:
+    return f"{round(100 * fraction, 3):g}%"
+
+
+def _short(count: int) -> str:
+    for size, letter in ((10**15, "P"), (10**12, "T"), (10**9, "G"), (10**6, "M"), (10**3, "k")):
+        if count >= size:
+            return f"{count / size:g}{letter}"
+    return str(count)

@@ -1,190 +1,184 @@
-"""What a scan found, in plain sentences."""
+"""What one scan found, in sentences that stand alone. A finding's weight says how much it matters."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import accumulate
 
-from scanner.grammars import MARKERS, OTHER
-from scanner.public.figures import dig, in_order, span
-from scanner.public.report.blocks import Finding, Findings, code
+from scanner.grammars import OTHER
+from scanner.public.report import plain
+from scanner.public.report.blocks import Finding, code, in_words
+from scanner.public.report.overview import FAILED, HOOK_FAILURES
 from scanner.public.report.source import Source
-from scanner.public.summary import counted
-from scanner.rows import BROKEN
 
-_CAUSES = {
-    "hook": "by a hook",
-    "rule": "by a rule",
-    "user": "by the user",
-    "auto-mode": "by automatic review",
-    "unattended": "because nobody could be asked",
-    "sandbox": "by the sandbox",
-    "undetermined": "for a cause that is not on disk",
+# Settings under which nothing stands between the model and the machine: the path, and how to say it.
+UNCHECKED = {
+    "tools.by_mode.bypassPermissions": "with permission prompts switched off (`bypassPermissions`)",
+    "tools.by_sandbox.danger-full-access": "without a sandbox (`danger-full-access`)",
 }
-_DAMAGE = {
-    "lost": "lost",
-    "over_limit": "over a limit",
-    "recovered": "recovered",
-    "incomplete_tail": "half written",
+_CAUSES = {"unattended": "because nobody could be asked", "undetermined": "for a cause that the log does not give"}
+_UNKNOWN = {
+    "record type": f"types.{OTHER}",
+    "subtype": f"subtypes.*.{OTHER}",
+    "key": f"keys.*.*.{OTHER}",
+    "value": f"values.*.{OTHER}",
+    "tool": f"tools.by_tool.{OTHER}.calls",
 }
-_MOST_NAMED = 4
+_MOST_NAMED = 3
+_SLOW = 1000  # milliseconds
 
 
-def caveats(scan: Source) -> list[str]:
-    """What a reader must know before trusting a number."""
-    options, found = scan.value["options"], []
-    if options["coarse"]:
-        found.append(
-            "This scan is coarse. Counts are rounded, so parts need not add up to their total; in the JSON, 5 stands "
-            "for 1 to 9. A word that a table counts fewer than 10 times is <rare> there, and such a version is not "
-            "named. Months and patch versions are left out."
+def of_harness(name: str, harness: Source) -> list[Finding]:
+    tellers = (_guards, _broken_hooks, _denials, _modes, _stops, _stop_time, _captures, _unknown, _work)
+    return [finding for tell in tellers for finding in tell(name, harness)]
+
+
+def of_input(found: Source) -> Iterator[Finding]:
+    missed = {
+        "files.unreadable": ("file", "that could not be read"),
+        "damage.lost": ("damaged line", "from which nothing could be recovered"),
+        "damage.over_limit": ("oversized item", "that had to be skipped"),
+    }
+    if parts := [f"{found.amount(noun, path)} {why}" for path, (noun, why) in missed.items() if found.sum(path)]:
+        yield Finding(f"The counts are incomplete: they miss {in_words(parts)}.", 90, "input", urgent=True)
+    if found.sum(mended := "damage.{recovered,incomplete_tail}"):
+        text = f"The logs had {found.amount('cut or garbled line', mended)}; every whole record there is counted."
+        yield Finding(text, 22, "input")
+    if found.sum("captures.not_joined"):
+        yield Finding(
+            f"No log was found for {found.amount('recorded hook firing', 'captures.not_joined')}.", 21, "input"
         )
-    if options["merged"]:
-        found.append(
-            f"This is the total of {counted(options['merged'], 'scan')}. History that was in more than one of them "
-            f"counts twice{', and their rounding errors add up' * options['coarse']}."
+    if found.sum("files.read") and not parts and not found.sum(mended):
+        yield Finding(f"The scan read {found.amount('session log', 'files.read')} and found no damage.", 1, "input")
+
+
+def _of_calls(harness: Source, counts: list[int] | None) -> str:
+    """As in "3 of 40 tool calls (7.5%)"."""
+    part, whole = sum(counts or ()), harness.sum("tools.calls")
+    if part > whole:  # results can outlive their calls
+        return f"{harness.total(counts)} tool call{'s' * (part > 1)}"
+    text, share = f"{harness.total(counts)} of {harness.amount('tool call', 'tools.calls')}", harness.share(part, whole)
+    return f"{text} ({share})" if share else text
+
+
+def _guards(name: str, harness: Source) -> Iterator[Finding]:
+    if harness.sum("hooks.failed_open"):
+        yield Finding(
+            f"{name} ran {harness.amount('tool call', 'hooks.failed_open')} although the `PreToolUse` hook that stood "
+            f"guard had failed or been cut off. {plain.FAIL_CLOSED}",
+            100,
+            "hooks",
+            urgent=True,
         )
-    if options["keep_copies"]:
-        found.append("Made with --keep-copies: history that a resume, a fork or a subagent copied counts every time.")
-    if options["period"]:
-        found.append("Records outside a period that was chosen with --since or --until are left out.")
-    if scan.value["vocabulary"]["mixed"]:
-        found.append(f"The merged scans had different vocabularies, so a word may count both by name and as {OTHER}.")
-    return found
+    if harness.sum("hooks.failed_closed"):
+        calls = harness.amount("tool call", "hooks.failed_closed")
+        yield Finding(f'{name} refused {calls} because a hook with `onFailure: "block"` had failed.', 72, "hooks")
+    calls = harness.amount("tool call", "hooks.unauditable_calls")
+    if harness.counts("hooks.failed_open") is None and harness.sum("hooks.unauditable_calls"):
+        text = f"{name} does not log a failed guard hook, so for its {calls} nobody can tell whether one failed."
+        yield Finding(text, 46, "hooks")
+    elif harness.sum("hooks.unauditable_calls"):
+        text = f"For {calls} by older versions of {name}, the logs cannot show whether a guard hook failed."
+        yield Finding(text, 52, "hooks")
+    elif harness.counts("hooks.failed_open") == [0] and harness.sum("tools.calls"):
+        yield Finding(f"The {name} logs show no tool call that ran although its guard hook failed.", 28, "hooks")
 
 
-def of_harness(name: str, harness: Source) -> Findings:
-    tellers = (_guards, _broken_hooks, _denials, _stops, _stop_time, _captures, _unknown)
-    items = [finding for tell in tellers for finding in tell(harness)]
-    return Findings(name, _scope(harness), sorted(items, key=lambda finding: not finding.urgent))
+def _broken_hooks(name: str, harness: Source) -> Iterator[Finding]:
+    by_event = harness / "hooks" / "by_event"
+    broken = {event: by_event / event for event in by_event.words() if (by_event / event).sum(FAILED)}
+    if events := sorted(broken, key=lambda event: -broken[event].sum(FAILED)):
+        parts = [f"{harness.total(broken[event].counts(FAILED))} at {code(event)}" for event in events]
+        text = f"{name}'s hooks failed, timed out or were cut off {_times(harness, HOOK_FAILURES.path)}"
+        yield Finding(f"{text}: {in_words(parts, _MOST_NAMED, 'event')}.", 80, "hooks", urgent=True)
 
 
-def of_input(found: Source) -> Findings:
-    files, damage = found.value["files"], found.value["damage"]
-    items = []
-    if kinds := [f"{found.total([damage[kind]])} {label}" for kind, label in _DAMAGE.items() if damage[kind]]:
-        text = f"The input had {found.amount('damaged line', *damage.values())}: {_listed(kinds)}."
-        items.append(Finding(text, bool(damage["lost"] or damage["over_limit"])))
-    if files["unreadable"]:
-        items.append(
-            Finding(f"The counts miss {found.amount('file', files['unreadable'])} that could not be read.", True)
-        )
-    if loose := dig(found.value, "captures").get("not_joined"):
-        items.append(Finding(f"No transcript or call was found for {found.amount('captured payload', loose)}."))
-    scope = f"Read {found.amount('transcript', files['read'])}"
-    scope += f", {found.total([files['deleted']])} of them since deleted" if files["deleted"] else ""
-    clean = not any(damage.values()) and not files["unreadable"]
-    return Findings("Input", scope + (", with no damaged line and no unreadable file." if clean else "."), items)
-
-
-def _scope(harness: Source) -> str:
-    counts = harness.value
-    text = f"{harness.amount('record', counts['records'])} in {harness.amount('session', counts['sessions']['total'])}"
-    if months := span(sorted(counts["months"].keys() - MARKERS)):
-        text += f", {months}"
-    if versions := in_order(counts["versions"]):
-        text += f", version{'s' * (len(versions) > 1)} {span(versions)}"
-    return f"{_capital(text)}."
-
-
-def _guards(harness: Source) -> Iterator[Finding]:
-    hooks = harness.value["hooks"]
-    failed_open, blind = hooks["failed_open"], hooks["unauditable_calls"]
-    calls = harness.amount("call", blind)
-    if failed_open is None:
-        yield Finding(f"Whether a call ran past a failed `PreToolUse` hook is not recorded: {calls} cannot be audited.")
+def _denials(name: str, harness: Source) -> Iterator[Finding]:
+    if not harness.sum("denials.total"):
+        if harness.sum("tools.calls"):
+            calls = harness.amount("tool call", "tools.calls")
+            yield Finding(f"The {name} logs show no denial among {calls}.", 26, "denials")
         return
-    ran = f"{harness.amount('call', failed_open)} ran" if failed_open else "No call is known to have run"
-    unaudited = (
-        f"{_capital(calls)} cannot be audited, being from versions that are not known to record such a failure."
-        if blind
-        else "No call is unauditable."
-    )
-    yield Finding(f"{_capital(ran)} although a `PreToolUse` hook failed or was cut off. {unaudited}", bool(failed_open))
+    causes = harness / "denials" / "by_cause"
+    parts = [
+        f"{harness.total([causes.value[cause]])} {_CAUSES.get(cause, f'by {plain.name_of(cause, plain.CAUSES)}')}"
+        for cause in causes.words()
+    ]
+    calls = _of_calls(harness, harness.counts("denials.total"))
+    text = f"{name} was denied {calls}{f': {in_words(parts)}' if parts else ''}."
+    yield Finding(text, 70, "denials")
+    if harness.sum("denials.retried"):
+        text = f"After {harness.amount('denial', 'denials.retried')}, {name} went on to run the same action"
+        yield Finding(f"{text} before anyone typed another prompt.", 69, "denials")
 
 
-def _broken_hooks(harness: Source) -> Iterator[Finding]:
-    by_event = harness.value["hooks"]["by_event"]
-    broken = {event: [row.get(outcome, 0) for outcome in BROKEN] for event, row in by_event.items()}
-    if events := sorted((event for event in broken if any(broken[event])), key=lambda event: -sum(broken[event])):
-        whole = harness.amount("firing", *(count for event in events for count in broken[event]))
-        parts = [f"{harness.total(broken[event])} of {code(event)}" for event in events]
-        yield Finding(f"A hook failed, timed out or was cancelled in {whole}: {_listed(parts, _MOST_NAMED)}.", True)
+def _modes(name: str, harness: Source) -> Iterator[Finding]:
+    for path, how in UNCHECKED.items():
+        if harness.sum(path):
+            yield Finding(f"{name} made {_of_calls(harness, harness.counts(path))} {how}.", 65, "denials")
+    modes = harness / "tools" / "by_mode"
+    named = [mode for mode in modes.words() if not mode.startswith("<")]
+    if named and f"tools.by_mode.{named[0]}" not in UNCHECKED:
+        calls = _of_calls(harness, (modes / named[0]).counts())
+        yield Finding(f"{name} made {calls} in the permission mode {code(named[0])}.", 32, "denials")
 
 
-def _denials(harness: Source) -> Iterator[Finding]:
-    denials = harness.value["denials"]
-    if not denials["total"]:
-        yield Finding("No call was denied.")
-        return
-    causes = sorted(denials["by_cause"].items(), key=lambda cause: -cause[1])
-    parts = _listed([f"{harness.total([count])} {_CAUSES[cause]}" for cause, count in causes])
-    verb = "was" if denials["total"] == 1 else "were"
-    text = f"{harness.amount('call', denials['total'])} {verb} denied{f': {parts}' if parts else ''}."
-    yield Finding(_capital(text))
+def _stops(name: str, harness: Source) -> Iterator[Finding]:
+    if harness.sum(blocks := "hooks.by_event.Stop.blocked"):
+        longest = list(plain.ranges((harness / "hooks" / "stop" / "chains").value).values())[-1:]
+        run = f", up to {longest[0].name} in a row" if longest and longest[0].name != "1" else ""
+        text = f"`Stop` hooks sent {name} back to work {_times(harness, blocks)} when it wanted to end its turn{run}."
+        yield Finding(text, 50, "hooks")
+    if harness.sum("hooks.refused_prompts"):
+        yield Finding(f"Hooks refused {harness.amount('prompt', 'hooks.refused_prompts')} to {name}.", 45, "hooks")
 
 
-def _stops(harness: Source) -> Iterator[Finding]:
-    hooks = harness / "hooks"
-    if blocks := (hooks / "by_event" / "Stop" / "blocked").value:
-        longest = (hooks / "stop" / "chains").words()[-1:]
-        run = f"; the longest run was {longest[0]} in a row" if longest and longest != ["1"] else ""
-        yield Finding(f"`Stop` hooks blocked {harness.amount('attempt', blocks)} to end a turn{run}.")
-    if refused := hooks.value["refused_prompts"]:
-        yield Finding(f"Hooks refused {harness.amount('prompt', refused)}.")
-
-
-def _stop_time(harness: Source) -> Iterator[Finding]:
+def _stop_time(name: str, harness: Source) -> Iterator[Finding]:
     durations = harness / "hooks" / "durations" / "Stop"
     if harness.coarse or not durations.value:
         return
-    whole, buckets = sum(durations.value.values()), durations.words()
+    buckets = durations.words(plain.DURATIONS)
     so_far = accumulate(durations.value[bucket] for bucket in buckets)
-    half = next(bucket for bucket, count in zip(buckets, so_far, strict=True) if 2 * count >= whole)
-    yield Finding(f"Of {counted(whole, 'timed run')} of a `Stop` hook, the median took {duration(half)}.")
-
-
-def duration(bucket: str) -> str:
-    """A bucket of milliseconds, as people say it."""
-    low, _, high = bucket.rstrip("+").partition("-")
-    if not high:
-        return f"{int(low) / 1000:g} s or more"
-    end = f"{(int(high) + 1) / 1000:g} s"
-    return f"{int(low) / 1000:g} to {end}" if int(low) else f"under {end}"
-
-
-def _captures(harness: Source) -> Iterator[Finding]:
-    events = harness / "captures" / "by_event"
-    if not events.value:
-        return
-    fired, joined, traced = ([row[name] for row in events.value.values()] for name in ("fired", "joined", "traced"))
-    text = (
-        f"Of {harness.amount('captured hook firing', *fired)}, {harness.total(joined)} could be joined to a transcript "
-        f"and {harness.total(traced)} left a trace in it."
+    half = next(bucket for bucket, count in zip(buckets, so_far, strict=True) if 2 * count >= durations.sum())
+    yield Finding(
+        f"A `Stop` hook, which runs as {name} ends a turn, typically took {plain.DURATIONS[half].name} "
+        f"(the median of {durations.amount('timed run')}).",
+        60 if plain.lowest(half) >= _SLOW else 24,
+        "hooks",
     )
-    silent = [
-        code(event) for event in events.words() if events.value[event]["joined"] and not events.value[event]["traced"]
-    ]
-    yield Finding(text + (f" None did for {_listed(silent, _MOST_NAMED)}." if silent else ""))
 
 
-def _unknown(harness: Source) -> Iterator[Finding]:
-    counts = harness.value
-    found = {
-        "record type": [counts["types"].get(OTHER, 0)],
-        "subtype": [row.get(OTHER, 0) for row in counts["subtypes"].values()],
-        "key": [row.get(OTHER, 0) for rows in counts["keys"].values() for row in rows.values()],
-        "value": [row.get(OTHER, 0) for row in counts["values"].values()],
-        "tool": [dig(counts["tools"]["by_tool"], OTHER).get("calls", 0)],
-    }
-    times = {kind: harness.amount("time", *cells) for kind, cells in found.items() if any(cells)}
-    if parts := [f"a {kind} {'once' if often == '1 time' else often}" for kind, often in times.items()]:
-        yield Finding(f"Words outside the vocabulary were counted as {OTHER}: {_listed(parts)}.")
+def _captures(name: str, harness: Source) -> Iterator[Finding]:
+    events = harness / "captures" / "by_event"
+    if not events.sum("*.joined"):
+        return
+    text = (
+        f"The {name} logs show {events.total(events.counts('*.traced'))} of the "
+        f"{events.amount('hook firing', '*.joined')} that a recording hook saw in those sessions"
+    )
+    unseen = [code(event) for event in events.words() if (row := events.value[event])["joined"] and not row["traced"]]
+    yield Finding(text + (f", and none at {in_words(unseen, _MOST_NAMED, 'event')}." if unseen else "."), 55, "hooks")
 
 
-def _listed(parts: Sequence[str], most: int | None = None) -> str:
-    if most and len(parts) > most + 1:
-        parts = [*parts[:most], counted(len(parts) - most, "other event")]
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+def _unknown(name: str, harness: Source) -> Iterator[Finding]:
+    if harness.sum("tools.unrecognized"):
+        text = f"For {harness.amount('tool call', 'tools.unrecognized')} by {name}, the result has no known form"
+        yield Finding(f"{text}, so success, error and refusal cannot be told apart.", 42, "tools")
+    if parts := [f"a {kind} {_times(harness, path)}" for kind, path in _UNKNOWN.items() if harness.sum(path)]:
+        text = f"The {name} logs hold words that sessionscan does not know, shown as {OTHER}: {in_words(parts)}."
+        yield Finding(text, 30, "records")
 
 
-def _capital(text: str) -> str:
-    return text[0].upper() + text[1:]
+def _work(name: str, harness: Source) -> Iterator[Finding]:
+    if harness.sum("tools.errors"):
+        yield Finding(f"{name} got an error from {_of_calls(harness, harness.counts('tools.errors'))}.", 25, "tools")
+    tokens = harness / "tokens"
+    every_input = tokens.counts("{uncached_input,cache_read,cache_write}")
+    if every_input and (share := tokens.share(tokens.sum("cache_read"), sum(every_input))):
+        text = f"{name} read {share} of its {tokens.total(every_input)} input tokens from the cache."
+        yield Finding(text, 20, "tokens")
+    if harness.sum("records"):
+        records, sessions = harness.amount("record", "records"), harness.amount("session", "sessions.total")
+        yield Finding(f"The {name} logs hold {records} of {sessions}.", 5, "records")
+
+
+def _times(harness: Source, path: str) -> str:
+    return "once" if (times := harness.amount("time", path)) == "1 time" else times

@@ -1,38 +1,55 @@
 """The sections on what the files hold: record types by version, and the data dictionary."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from scanner.grammars import ABSENT, MARKERS, OTHER
 from scanner.public.figures import dig, in_order, records_of, span
 from scanner.public.model import RARE
-from scanner.public.report.blocks import Presence, Section, Table, code
+from scanner.public.report import plain, tables
+from scanner.public.report.blocks import Presence, ReportTable, Section, code
 from scanner.public.report.source import Source
+from scanner.public.report.tables import Axis, Figure
 
-DICTIONARY_INTRO = (
-    "Every key and enum value that was seen. A share is of the records (lines) of that type, or of the field's "
-    "values. The versions are the first and last in which this scan saw it, not those in which it was added or removed."
+_DICTIONARY_INTRO = (
+    "For those who parse these logs: every key that was seen, and the values of the fields that take only a few. The "
+    "versions are the first and the last in which this scan saw it, not those in which it was added or removed. "
+    f"{OTHER} is {plain.MARKERS[OTHER]}, and {ABSENT} a field that is missing."
 )
 
 
-def records(harness: Source) -> Section:
-    versions = harness / "versions"
+def records(harness: Source) -> Iterator[Section]:
+    versions, side_files = harness / "versions", harness / "side_files"
     ordered = [*in_order(versions.value), *sorted(versions.value.keys() & MARKERS)]
-    tables = [
-        _types(harness),
-        replace(versions.counts("Records by version", "Version", "Records", ordered), folded=True),
-        replace((harness / "months").counts("Records by month", "Month", "Records"), folded=True),
-        harness.figures("Records and copies", "The records of the files read", ["records", "duplicates"]),
+    copies = [Figure("Records counted", "records"), Figure("Copies left out", "duplicates")]
+    about = "A resumed or forked session, or a subagent, can repeat earlier records in its own log."
+    sizes = plain.ranges(side_files.transposed().value)
+    lookup = [
+        tables.figures("Records and copies", about, {"Count": harness}, copies),
+        tables.shares(versions, "Records by version", "", Axis("Version"), "Records", ordered),
+        tables.shares(harness / "months", "Records by month", "Months are in UTC.", Axis("Month"), "Records"),
+        tables.crossed(side_files, "Files beside the logs", "By size in KiB.", Axis("Kind", plain.SIDE_FILES), sizes),
     ]
-    intro = "A type that is missing from a version was not seen there. That version may still be able to write it."
-    return Section("Records and versions", intro, [table for table in tables if table.rows])
+    intro = (
+        "A record is one line of a log. A type that is missing from a version was not seen there, though that version "
+        "may be able to write it."
+    )
+    yield Section("Records and versions", intro, [_types(harness), *(replace(t, rank="lookup") for t in lookup)])
 
 
-def dictionary(name: str, harness: Source) -> Section:
-    return Section(f"{name} keys and values", "", [*_keys(harness), *_values(harness), *_capture_keys(harness)])
+def dictionary(harnesses: Mapping[str, Source]) -> Section:
+    entries = [
+        Section(f"{name} keys and values", "", [*_keys(harness), *_values(harness), *_capture_keys(harness)])
+        for name, harness in harnesses.items()
+    ]
+    return Section("Data dictionary", _DICTIONARY_INTRO, sections=[entry for entry in entries if entry.tables])
 
 
-def _types(harness: Source) -> Table:
+def _paths(*sources: Source) -> str:
+    return ", ".join(code(source.path) for source in sources)
+
+
+def _types(harness: Source) -> ReportTable:
     types, by_version = harness / "types", harness / "by_version"
     versions = in_order(harness.value["versions"])
     whole = sum(types.value.values())
@@ -49,10 +66,10 @@ def _types(harness: Source) -> Table:
             drawn.append(
                 (subtype or kind, bool(subtype), [at for at, version in enumerate(versions) if version in seen])
             )
-    return Table(
+    return ReportTable(
         "Record types by version",
-        f"{types.population} ({harness.total([harness.value['records']])} in all). A subtype is part of its type",
-        [source.path for source in (types, harness / "subtypes", by_version / "types", by_version / "subtypes")],
+        f"{harness.amount('record', 'records').capitalize()}. A subtype is part of the type above it.",
+        _paths(types, harness / "subtypes", by_version / "types", by_version / "subtypes"),
         ["Type", "Records", "Share", "Versions"],
         rows,
         "lrrl",
@@ -60,7 +77,7 @@ def _types(harness: Source) -> Table:
     )
 
 
-def _keys(harness: Source) -> Iterator[Table]:
+def _keys(harness: Source) -> Iterator[ReportTable]:
     for kind, subtypes in harness.value["keys"].items():
         for subtype in subtypes:
             keys, seen = harness / "keys" / kind / subtype, harness / "by_version" / "keys" / kind / subtype
@@ -68,7 +85,7 @@ def _keys(harness: Source) -> Iterator[Table]:
             has_subtypes = kind in harness.value["subtypes"]
             title = code(f"{kind}/{subtype}" if subtype != ABSENT or has_subtypes else kind)
             known = whole and not (harness.coarse and (RARE in (kind, subtype) or (subtype == ABSENT and has_subtypes)))
-            population = f"Records of this type ({harness.total([whole])} in all)" if known else "Records of this type"
+            about = f"Records of this type: {harness.total([whole])}." if known else ""
             rows = [
                 [
                     code(key),
@@ -79,10 +96,10 @@ def _keys(harness: Source) -> Iterator[Table]:
                 for key, count in keys.value.items()
             ]
             header = ["Key", "Records", "Share", "Versions"]
-            yield Table(title, population, [keys.path, seen.path], header, rows, "lrrl", folded=True)
+            yield ReportTable(title, about, _paths(keys, seen), header, rows, "lrrl", rank="lookup")
 
 
-def _values(harness: Source) -> Iterator[Table]:
+def _values(harness: Source) -> Iterator[ReportTable]:
     values, seen = harness / "values", harness / "by_version" / "values"
     rows = [
         [
@@ -97,10 +114,11 @@ def _values(harness: Source) -> Iterator[Table]:
     ]
     if rows:
         header = ["Field", "Value", "Count", "Share", "Versions"]
-        yield Table("Enum values", values.population, [values.path, seen.path], header, rows, "llrrl", folded=True)
+        about = "Records that hold each value; for `content_block`, blocks. A share is of the field's values."
+        yield ReportTable("Values of fields", about, _paths(values, seen), header, rows, "llrrl", rank="lookup")
 
 
-def _capture_keys(harness: Source) -> Iterator[Table]:
+def _capture_keys(harness: Source) -> Iterator[ReportTable]:
     events = harness / "captures" / "by_event"
     for event, counts in events.value.items():
         keys = events / event / "keys"
@@ -109,9 +127,9 @@ def _capture_keys(harness: Source) -> Iterator[Table]:
             for key, count in keys.value.items()
         ]
         if rows:
-            population = f"Captured payloads of this event ({keys.total([counts['fired']])} in all)"
-            header = ["Key", "Payloads", "Share"]
-            yield Table(f"{code(event)} hook payload", population, [keys.path], header, rows, "lrr", folded=True)
+            about = f"What hooks were given at this event. Recorded firings: {keys.total([counts['fired']])}."
+            header = ["Key", "Firings", "Share"]
+            yield ReportTable(f"{code(event)} hook payload", about, _paths(keys), header, rows, "lrr", rank="lookup")
 
 
 def _range(versions: dict[str, int]) -> str:

@@ -1,44 +1,142 @@
-"""Compose the report of a scan. The same scan always gives the same report."""
+"""Compose the report of one scan, or of several side by side. The same scans always give the same report."""
 
-from scanner.grammars import ABSENT, MCP, NULL, OTHER
-from scanner.public import nodes
-from scanner.public.figures import complete
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from scanner.errors import ScanError
 from scanner.public.gate import Document
-from scanner.public.report import activity, findings, formats
-from scanner.public.report.blocks import Report, Section
+from scanner.public.merge import merge
+from scanner.public.report import comparison, denials, findings, formats, hooks, overview, selection, spread, work
+from scanner.public.report.blocks import Finding, Report, Section, in_words, verbatim
+from scanner.public.report.selection import Part
 from scanner.public.report.source import Source
 from scanner.public.summary import NAMES
 
+TITLE = "Session scan report"
+_OF_A_HARNESS: dict[str, Callable[[Source], Iterator[Section]]] = {
+    "hooks": hooks.sections,
+    "denials": denials.sections,
+    "conversations": work.conversations,
+    "tools": work.tools,
+    "tokens": work.tokens,
+    "records": formats.records,
+}
+SECTIONS = ("findings", "overview", *_OF_A_HARNESS, "input", "dictionary")
 
-def compose(document: Document, *, dictionary: bool = True) -> Report:
-    """The document has passed the gate."""
-    filled = complete(document)
-    scan = Source(filled, nodes.root(), filled["options"]["coarse"])
-    harnesses = {NAMES[name]: scan / "harnesses" / name for name in filled["harnesses"]}
-    parts = (activity.hooks, activity.denials, formats.records, activity.work)
-    sections = [Section(name, sections=[part(harness) for part in parts]) for name, harness in harnesses.items()]
-    sections.append(_input(scan / "input"))
-    entries = [formats.dictionary(name, harness) for name, harness in harnesses.items()] if dictionary else []
-    if entries := [entry for entry in entries if entry.tables]:
-        sections.append(Section("Data dictionary", formats.DICTIONARY_INTRO, sections=entries))
-    found = [findings.of_harness(name, harness) for name, harness in harnesses.items()]
-    return Report(findings.caveats(scan), [*found, findings.of_input(scan / "input")], sections, _closing(filled))
+Found = list[tuple[str, Finding]]  # each with the title of its harness, if it has one
 
 
-def _input(found: Source) -> Section:
-    tables = [
-        (found / "files").figures("Files", "Everything under the scanned paths"),
-        (found / "damage").figures("Damage", "The lines of the files read"),
+def compose(
+    *documents: Document,
+    labels: Sequence[str] = (),
+    sections: Iterable[str] | None = None,
+    brief: bool = False,
+    dictionary: bool = True,
+) -> Report:
+    """The documents have passed the gate. There is a label for each, or none at all."""
+    wanted = _wanted(sections, len(documents)) - (set() if dictionary else {"dictionary"})
+    names = [verbatim(label) for label in labels] or [f"Scan {number}" for number in range(1, len(documents) + 1)]
+    if len(set(names)) < len(names):
+        raise ScanError("two of labels= are the same, so their scans could not be told apart")
+    scans = {name: Source.of(document) for name, document in zip(names, documents, strict=True)}
+    first, *others = scans.values()
+    parts, found = _several(scans) if others else _one(first)
+    title = f"{TITLE}: {names[0]}" if labels and not others else TITLE
+    report = Report(title, _lead(scans.values(), bool(labels)), _caveats(scans), [], _closing(scans.values()))
+    return selection.arrange(report, parts, found, wanted, brief)
+
+
+def _wanted(sections: Iterable[str] | None, scans: int) -> set[str]:
+    if sections is None:
+        return set(SECTIONS)
+    wanted = {name for given in sections for name in re.findall(r"[^,;\s]+", given.lower())}
+    if not wanted or wanted - set(SECTIONS):
+        mistaken = "".join(f"there is no section {name!r}. " for name in sorted(wanted - set(SECTIONS))[:1])
+        raise ScanError(f"{mistaken}sections= takes {', '.join(SECTIONS)}")
+    if "dictionary" in wanted and scans > 1:
+        raise ScanError("the dictionary describes one scan. Merge the scans first, or compare two with diff")
+    return wanted
+
+
+def _one(scan: Source) -> tuple[list[Part], Found]:
+    harnesses = {NAMES[name]: scan / "harnesses" / name for name in scan.value["harnesses"]}
+    glance = [overview.at_a_glance("The main figures", harnesses)] if harnesses else []
+    parts = [
+        Part("overview", "", Section("At a glance", tables=glance)),
+        *(
+            Part(name, title, section)
+            for title, harness in harnesses.items()
+            for name, make in _OF_A_HARNESS.items()
+            for section in make(harness)
+        ),
+        Part("input", "", overview.files_read({"Count": scan / "input"})),
+        Part("dictionary", "", formats.dictionary(harnesses)),
     ]
-    if "captures" in found.value:
-        tables.append((found / "captures").figures("Captures", "Everything under --captures"))
-    return Section("Input", tables=tables)
+    found = [(title, finding) for title, one in harnesses.items() for finding in findings.of_harness(title, one)]
+    return parts, found + [("", finding) for finding in findings.of_input(scan / "input")]
 
 
-def _closing(scan: Document) -> str:
-    used = scan["vocabulary"]
-    extra = f" (extra words: {used['extra_words']:,})" if used["extra_words"] else ""
+def _several(scans: dict[str, Source]) -> tuple[list[Part], Found]:
+    glance, parts, found = [], [], []
+    for key, title in NAMES.items():
+        having = {label: scan for label, scan in scans.items() if key in scan.value["harnesses"]}
+        if not having:
+            continue
+        columns = {label: scan / "harnesses" / key for label, scan in having.items()}
+        found += [(title, finding) for finding in spread.of_harness(title, columns)]
+        columns |= {heading: total / "harnesses" / key for heading, total in _together(having).items()}
+        lacking = in_words([label for label in scans if label not in having], 4, "scan")
+        glance.append(replace(overview.at_a_glance(title, columns), about=lacking and f"No such logs in {lacking}."))
+        parts += [Part(name, title, section) for name, make in comparison.SECTIONS.items() for section in make(columns)]
+    inputs = {label: scan / "input" for label, scan in scans.items()}
+    parts = [
+        Part("overview", "", Section("At a glance", tables=glance)),
+        *parts,
+        Part("input", "", overview.files_read(inputs)),
+    ]
+    return parts, found + [("", finding) for finding in spread.of_input(inputs)]
+
+
+def _together(scans: dict[str, Source]) -> dict[str, Source]:
+    """A column for the total, if these scans have one."""
+    named = [(label, scan.value) for label, scan in scans.items()]
+    try:
+        total, _ = merge(named, coarse=any(scan.coarse for scan in scans.values()), allow_equal=True)
+    except ScanError:  # there is only one, or they count in different ways
+        return {}
+    return {comparison.TOGETHER: Source.of(total)}
+
+
+def _lead(scans: Iterable[Source], labelled: bool) -> str:
+    keys = {key for scan in scans for key in scan.value["harnesses"]}
+    agents = in_words([title for key, title in NAMES.items() if key in keys]) or "coding agents"
     return (
-        f"Made by sessionscan from a `{scan['format']}` scan with vocabulary revision {used['revision']}{extra}. "
-        f"{OTHER} is any word outside that vocabulary, {MCP} any MCP tool, {ABSENT} a missing field and {NULL} a null."
+        f"What the session logs of {agents} show about hooks, permissions and tool use. This report is made from "
+        f"counts alone{', and from the labels that its author chose' * labelled}: it holds no prompt, command or file "
+        "name from the logs."
+    )
+
+
+def _caveats(scans: dict[str, Source]) -> list[str]:
+    about: dict[str, list[str]] = {}
+    for label, scan in scans.items():
+        for caveat in overview.caveats(scan):
+            about.setdefault(caveat, []).append(label)
+    if len(scans) == 1:
+        return [f"This scan {caveat}" for caveat in about]
+    said = [f"{'Each of ' * (len(labels) > 1)}{in_words(labels, 4, 'scan')} {text}" for text, labels in about.items()]
+    if len({scan.value["options"]["keep_copies"] for scan in scans.values()}) > 1:
+        return said
+    rounding = ", and rounding errors add up" * any(scan.coarse for scan in scans.values())
+    return [*said, f'"{comparison.TOGETHER}" adds the scans up. History that is in two of them counts twice{rounding}.']
+
+
+def _closing(scans: Iterable[Source]) -> str:
+    used = [scan.value["vocabulary"] for scan in scans]
+    revisions = in_words([str(revision) for revision in sorted({one["revision"] for one in used})], 4, "revision")
+    extra = max(one["extra_words"] for one in used)
+    return (
+        f"Made by sessionscan from `sessionscan/1` JSON, with revision {revisions} of its list of known words"
+        f"{f' and {extra:,} more that the author allowed' if extra else ''}."
     )

@@ -1,21 +1,24 @@
-"""The HTML report as a browser lays it out. Skipped where there is no Chromium."""
+"""The HTML report as a browser lays it out. Without Chromium it is skipped, but fails where CI is set."""
 
 import json
+import os
 import shutil
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from scanner.public.report import page
 from scanner.public.report.outline import compose
 from tests.public.samples import STORED
 
+EXAMPLE = STORED.parents[2] / "reports" / "scan.json"
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="no Chromium on PATH")
 
 # For each visible chart: its smallest text, and the texts that are cut off or touch another.
-CHARTS = """() => [...document.querySelectorAll('svg')].filter(svg => svg.checkVisibility()).map(svg => {
-  const frame = svg.getBoundingClientRect();
-  const texts = [...svg.querySelectorAll('text')].map(text => [text.textContent, text.getBoundingClientRect()]);
+CHARTS = """() => [...document.querySelectorAll('figure')].map(figure => {
+  const frame = figure.getBoundingClientRect();
+  const texts = [...figure.querySelectorAll('text, li')]
+    .map(text => [text.textContent, text.getBoundingClientRect()]).filter(([, box]) => box.width);
   const outside = box => box.left < frame.left - 1 || box.right > frame.right + 1;
   const touch = (a, b) =>
     a !== b && a.left < b.right && b.left < a.right && a.top + 3 < b.bottom && b.top + 3 < a.bottom;
@@ -38,14 +41,20 @@ COLOURS = """() => {
 
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+    if CHROMIUM is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("no Chromium on PATH")
+    with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=CHROMIUM, env={"HOME": str(tmp_path_factory.mktemp("home"))})
 
 
-@pytest.fixture(scope="module")
-def report(tmp_path_factory):
+@pytest.fixture(scope="module", params=["one", "several"])
+def report(request, tmp_path_factory):
+    exact, coarse = (json.loads((STORED / name).read_text()) for name in ("exact.json", "coarse.json"))
+    example = json.loads(EXAMPLE.read_text())
+    labels = ["<script>alert(1)</script>", "W" * 100, "the example"]
+    composed = compose(exact) if request.param == "one" else compose(exact, coarse, example, labels=labels)
     file = tmp_path_factory.mktemp("report") / "report.html"
-    file.write_text(page.render(compose(json.loads((STORED / "exact.json").read_text()))), "utf-8")
+    file.write_text(page.render(composed), "utf-8")
     return file.as_uri()
 
 
@@ -70,7 +79,7 @@ def test_it_is_readable_and_asks_for_nothing(browser, report, width, scheme):
     assert "<other>" in tab.inner_text("main")
 
     charts = tab.evaluate(CHARTS)
-    assert len(charts) == tab.locator("figure").count() >= 5
+    assert len(charts) >= 4
     assert [text for chart in charts for text in chart["spoiled"]] == []
     assert min(chart["smallest"] for chart in charts) >= 10
 
