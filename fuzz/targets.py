@@ -1,5 +1,6 @@
 """What the fuzzer runs. Each target takes any bytes, and raises only if the scanner has a bug."""
 
+import contextlib
 import functools
 import io
 import json
@@ -7,12 +8,15 @@ import json
 import msgspec
 
 from scanner import vocabulary
-from scanner.grammars import MARKERS, is_model
-from scanner.harnesses.parser import Parser, Settings
+from scanner.grammars import MARKERS
+from scanner.harnesses.parser import OtherHarnessError
+from scanner.harnesses.parsers import Parsers
 from scanner.harnesses.registry import REGISTRY
 from scanner.reading import decoding, streams
-from scanner.reading.records import RecordReader
-from scanner.rows import Fact, Part, Shape
+from scanner.reading.records import RecordReader, record_in
+from scanner.schema.facts import Fact, Shape, Word
+from scanner.schema.layout import layouts
+from scanner.schema.packing import Packer, digester
 
 
 def _reader(data: bytes) -> RecordReader:
@@ -21,44 +25,45 @@ def _reader(data: bytes) -> RecordReader:
 
 
 def reader(data: bytes) -> None:
-    """Whatever comes out is a record, and a whole record on a line of its own is never lost."""
-    for line, record in _reader(data):
+    """Whatever comes out is a record, that its pointer finds again. A whole record on its own line is never lost."""
+    for record, line, *_ in _reader(data):
         assert line > 0
         for value in record.values():
             decoding.load(value)
     first, last = b'{"type":"first"}\n', b'\n{"type":"last"}\n'
-    records = [record for _, record in _reader(first + data + last)]
+    text, records = first + data + last, []
+    for record, _, offset, length, check in _reader(text):
+        assert record_in(text[offset : offset + length], check, lambda record: "type" in record) == record
+        records.append(record)
     assert [json.loads(bytes(records[place]["type"])) for place in (0, -1)] == ["first", "last"]
 
 
 @functools.cache
-def _parser(harness: str, private: bool) -> Parser:
-    return REGISTRY[harness].parser(Settings(vocabulary.load(), names=private, text=private))
+def _parsers() -> Parsers:
+    return Parsers(vocabulary.load())
 
 
 def parse(harness: str, data: bytes) -> None:
-    """Every record gives one row, the rows can be sent to another process, and their words are folded."""
-    for private in (False, True):
-        parser = _parser(harness, private)
-        parser.begin()
-        count = 0
-        for count, (line, record) in enumerate(_reader(data), 1):  # noqa: B007
-            parser.recognises(record)
-            parser.add(line, record)
-        part = msgspec.msgpack.decode(msgspec.msgpack.encode(parser.finish()), type=Part)
-        assert part.records == count and (private or not part.notes)
-        for packed in part.facts.values():
-            fact = msgspec.msgpack.decode(packed, type=Fact)
-            if isinstance(fact, Shape):
-                words = [
-                    ("type", fact.type),
-                    ("subtype", fact.subtype),
-                    *fact.values,
-                    *(("key", key) for key in fact.keys),
-                ]
-                for field, word in words:
-                    known = parser.words.fields[field]
-                    assert not word or word in MARKERS or word in known or (field == "model" and is_model(word, known))
+    """Every record gives one row, the rows can be packed, and their words are folded."""
+    parser, facts = _parsers().by_harness[harness], _parsers().catalogues[harness].facts
+    parser.begin()
+    known, count = len(facts), 0
+    for located in _reader(data):
+        parser.recognises(located[0])
+        with contextlib.suppress(OtherHarnessError):
+            parser.add(*located)
+            count += 1
+    assert len(parser.records) == count
+    packer = Packer(digester(None), private=True)
+    for table, rows in [*parser.rows.items(), *(parser.nested.rows.items() if parser.nested else ())]:
+        assert len(packer.pack(table, rows)) == len(rows) * layouts(True)[table].size
+    for fact in msgspec.msgpack.decode(msgspec.msgpack.encode(facts[known:]), type=list[Fact]):
+        words: list[tuple[str, str | None]] = []
+        if isinstance(fact, Shape):
+            words = [("type", fact.type), ("subtype", fact.subtype), *fact.values, *(("key", key) for key in fact.keys)]
+        elif isinstance(fact, Word):
+            words = [(fact.field, fact.word)]
+        assert all(word is None or word in MARKERS or parser.words.fold(field, word) == word for field, word in words)
 
 
 TARGETS = {"reader": reader, **{harness: functools.partial(parse, harness) for harness in REGISTRY}}

@@ -6,6 +6,7 @@ Worker processes and `scan --help` import this package, so the functions import 
 from __future__ import annotations
 
 from scanner.errors import GateError, ScanError
+from scanner.public.library import diff, merge, report
 from scanner.version import __version__
 
 TYPE_CHECKING = False
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
     from scanner.pipeline.request import Paths, StrPath, When
 
-__all__ = ["GateError", "ScanError", "__version__", "scan", "tables", "verify"]
+__all__ = ["GateError", "ScanError", "__version__", "diff", "merge", "report", "scan", "tables", "verify"]
 
 
 def scan(
@@ -56,6 +57,7 @@ def tables(
     harness: str | None = None,
     project: str | None = None,
     text: bool = False,
+    store: StrPath | None = None,
     jobs: int = 1,
 ) -> dict[str, DataFrame]:
     """The tables `calls`, `denials` and `firings` of `scan export`, as polars frames. They are private.
@@ -67,8 +69,8 @@ def tables(
     from scanner.private.frames import frames_of
     from scanner.private.naming import name_tables
 
-    analysis = analyse(Request(paths, since, until, harness, jobs=jobs), names=True, text=text)
-    return frames_of(name_tables(analysis.tables, project), text)
+    analysis = analyse(Request(paths, since, until, harness, store=store, jobs=jobs), private=True)
+    return frames_of(name_tables(analysis, project), text)
 
 
 def verify(document: object, *, vocabulary: StrPath | None = None) -> None:

@@ -9,10 +9,6 @@ OTHER = "<other>"
 MCP = "<mcp>"
 MARKERS = frozenset({ABSENT, NULL, OTHER, MCP})
 
-# Rows hold a version or a time as one number. The smallest numbers stand for markers.
-NO_NUMBER, OTHER_NUMBER, NULL_NUMBER = 0, 1, 2
-_MARKER_OF = {NO_NUMBER: ABSENT, OTHER_NUMBER: OTHER, NULL_NUMBER: NULL}
-
 # Plausible times, in milliseconds: 2023-01-01 up to 2050-01-01.
 EARLIEST, LATEST = 1_672_531_200_000, 2_524_608_000_000
 FIRST_YEAR = 2023
@@ -21,7 +17,6 @@ VERSION_PATTERN = r"[0-9]\.[0-9]{1,3}\.[0-9]{1,3}"
 MONTH_PATTERN = r"20(?:2[3-9]|[34][0-9])-(?:0[1-9]|1[0-2])"
 
 _VERSION = re.compile(rf"{VERSION_PATTERN}(?!\.?[0-9])")
-_VERSION_BASE = 10_000_000
 _MODEL_DRESSING = re.compile(
     r"^(?:(?:us|eu|apac|global)\.)?(?:anthropic|openai)[./]"
     r"|(?:[-@]20[0-9]{2}-?[0-9]{2}-?[0-9]{2})?(?:-v[0-9](?::[0-9])?)?(?:\[1m\])?\Z"
@@ -30,25 +25,17 @@ _MODEL_PARTS, _MODEL_NUMBERS = 6, 3
 _SMALL_NUMBER = re.compile(r"[0-9]{1,2}")
 
 
-def version_number(value: object) -> int:
-    """Pack a version, without its suffix, into a number that sorts as versions do."""
+def fold_version(value: object) -> str:
+    """A version without its suffix, or a marker."""
     if value is None:
-        return NULL_NUMBER
+        return NULL
     match = _VERSION.match(value) if isinstance(value, str) else None
-    if not match:
-        return OTHER_NUMBER
-    major, minor, patch = map(int, match[0].split("."))
-    return _VERSION_BASE + major * 1_000_000 + minor * 1000 + patch
+    return ".".join(map(str, version_order(match[0]))) if match else OTHER
 
 
-def is_version_number(number: int) -> bool:
-    return number >= _VERSION_BASE
-
-
-def version_word(number: int) -> str:
-    if not is_version_number(number):
-        return _MARKER_OF[number]
-    return f"{number // 1_000_000 % 10}.{number // 1000 % 1000}.{number % 1000}"
+def version_order(version: str) -> tuple[int, ...]:
+    """Sorts as versions do, with the markers first."""
+    return () if version in MARKERS else tuple(map(int, version.split(".")))
 
 
 def is_model(name: str, words: Set[str]) -> bool:

@@ -3,16 +3,18 @@
 import functools
 import os
 import re
-import tomllib
 from pathlib import Path
 
 import msgspec
 
 from scanner.errors import ScanError
-from scanner.grammars import ABSENT, MCP, NULL, OTHER, fold_model
+from scanner.grammars import ABSENT, MCP, NULL, OTHER, fold_model, fold_version
 
 REVISION = 1
-HARNESSES = ("claude-code", "codex")
+
+# Each harness is a folder, named as the harness is but with underscores.
+_FOLDERS = Path(__file__).parent / "harnesses"
+HARNESSES = tuple(sorted(file.parent.name.replace("_", "-") for file in _FOLDERS.glob("*/vocabulary.toml")))
 
 # Fields that have a place of their own in the scan. Every other field is counted under `values`.
 STRUCTURAL_FIELDS = frozenset({"type", "subtype", "key", "tool", "hook_event", "capture_key"})
@@ -31,6 +33,8 @@ class Words(msgspec.Struct, frozen=True):
             return ABSENT
         if value is None:
             return NULL
+        if field == "version":
+            return fold_version(value)
         words = self.fields[field]
         if isinstance(value, bool) or (isinstance(value, int) and 0 <= value < 1000):
             value = str(value).lower()
@@ -71,8 +75,8 @@ def load(extra_file: str | os.PathLike[str] | None = None) -> Vocabulary:
 def _built_in() -> Vocabulary:
     harnesses = {}
     for name in HARNESSES:
-        file = Path(__file__).parent / "harnesses" / name.replace("-", "_") / "vocabulary.toml"
-        tables = tomllib.loads(file.read_text("utf-8"))
+        file = _FOLDERS / name.replace("-", "_") / "vocabulary.toml"
+        tables = msgspec.toml.decode(file.read_bytes())
         paths = {field: tuple(table.pop("at", ())) for field, table in tables.items()}
         fields = {field: frozenset().union(*table.values()) for field, table in tables.items()}
         harnesses[name] = Words(fields, paths)
@@ -81,7 +85,7 @@ def _built_in() -> Vocabulary:
 
 def _read_extra(file: Path, built_in: Vocabulary) -> tuple[tuple[str, str, str], ...]:
     try:
-        tables = msgspec.convert(tomllib.loads(file.read_text("utf-8-sig")), dict[str, dict[str, list[str]]])
+        tables = msgspec.toml.decode(file.read_text("utf-8-sig"), type=dict[str, dict[str, list[str]]])
     except OSError as error:
         raise ScanError(f"cannot read the vocabulary {file}: {error.strerror}") from None
     except (ValueError, msgspec.ValidationError) as error:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from scanner.cli import options
-from scanner.cli.views import Page, View, listed, read_named, short, show, when, where
+from scanner.cli.views import Page, View, count_list, read_named, short, show, when, where
 
 NEXT = {
     "same-tool": "the same tool again",
@@ -24,6 +24,7 @@ def command(
     group_by: Annotated[
         str | None, typer.Option(metavar="WHAT", help="Count by cause, tool, hook, project or day.")
     ] = None,
+    store: options.Store = None,
     json: options.Json = False,
     jobs: options.Jobs = None,
 ) -> None:
@@ -38,7 +39,7 @@ def command(
     from scanner.private import denials
 
     denials.check_grouping(group_by)
-    named = read_named(Request(paths or None, since, until, harness, jobs=jobs), project)
+    named = read_named(Request(paths or None, since, until, harness, store=store, jobs=jobs), project)
     show(denials.denials_view(named, group_by), json, _groups if group_by else _each)
 
 
@@ -67,6 +68,6 @@ def _groups(view: View, page: Page) -> None:
             name = ""
         page.row(name, right)
         if view["group_by"] != "cause":
-            page.wrap(listed(group["causes"]), "dim", indent=2)
+            page.wrap(count_list(group["causes"]), "dim", indent=2)
     page.line()
     page.line(f"Denials: {view['total']:,}. Times are UTC.")

@@ -18,6 +18,7 @@ def command(
     until: options.Until = None,
     project: options.Project = None,
     harness: options.Harness = None,
+    store: options.Store = None,
     json: options.Json = False,
     jobs: options.Jobs = None,
 ) -> None:
@@ -33,7 +34,7 @@ def command(
     from scanner.private.frames import frames_of
 
     export.check_format(format)
-    named = read_named(Request(paths or None, since, until, harness, jobs=jobs), project, show_text)
+    named = read_named(Request(paths or None, since, until, harness, store=store, jobs=jobs), project)
     written = export.export(frames_of(named, show_text), output, format)
     show({"files": [{"file": str(path), "rows": rows} for path, rows in written.items()]}, json, _render)
 

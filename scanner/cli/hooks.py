@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from scanner.cli import options, terminal
-from scanner.cli.views import Page, View, lasting, listed, read_named, show, when, where
+from scanner.cli.views import Page, View, count_list, lasting, read_named, show, when, where
 
 _COLUMNS = "{:>7}{:>8}{:>10}{:>10}{:>10}"
 _UNNAMED = "(not named on disk)"
@@ -24,6 +24,7 @@ def command(
             metavar="LIST", help="Exit 1 on any of: failed-open, failed, timed-out, cancelled, blocked, halted."
         ),
     ] = None,
+    store: options.Store = None,
     json: options.Json = False,
     jobs: options.Jobs = None,
 ) -> None:
@@ -38,11 +39,11 @@ def command(
     from scanner.private import hooks
 
     conditions = [] if fail_on is None else hooks.parse_conditions(fail_on)
-    request = Request(paths or None, since, until, harness, captures=captures, jobs=jobs)
+    request = Request(paths or None, since, until, harness, captures=captures, store=store, jobs=jobs)
     view = hooks.hooks_view(read_named(request, project))
     show(view, json, _render)
     if met := hooks.conditions_met(view, conditions):
-        terminal.complain(f"--fail-on: {listed(met)}")
+        terminal.complain(f"--fail-on: {count_list(met)}")
         raise typer.Exit(1)
 
 
@@ -57,7 +58,7 @@ def _render(view: View, page: Page) -> None:
         page.line()
         page.wrap(
             "Built-in callbacks, which are not your hooks: "
-            + listed({row["event"]: row["runs"] for row in view["callbacks"]})
+            + count_list({row["event"]: row["runs"] for row in view["callbacks"]})
         )
     _notes(view["totals"], page)
 
@@ -71,7 +72,7 @@ def _hook(row: View, page: Page) -> None:
         title, _COLUMNS.format(f"{row['runs']:,}", f"{row['failures']:,}", *times), "red" if row["failures"] else "bold"
     )
     page.wrap(row["hook"] or _UNNAMED, indent=2, most=3)
-    page.wrap(f"{listed(row['outcomes'])}; last run {when(row['last_run'])}", "dim", indent=2)
+    page.wrap(f"{count_list(row['outcomes'])}; last run {when(row['last_run'])}", "dim", indent=2)
     if row["captured_firings"]:
         page.wrap(f"failed in {row['captured_failures']:,} of {row['captured_firings']:,} captured firings", indent=2)
     if row["let_through"]:
@@ -84,16 +85,15 @@ def _hook(row: View, page: Page) -> None:
 
 
 def _notes(totals: dict[str, View], page: Page) -> None:
-    from scanner.grammars import version_word
-    from scanner.harnesses.claude_code.files import AUDITABLE_FROM
+    from scanner.harnesses.registry import REGISTRY
 
     page.line()
     failed_open = [one["failed_open"] for one in totals.values() if one["failed_open"] is not None]
+    blind = [f"{one.title}{f' before {one.auditable_from}' if one.auditable_from else ''}" for one in REGISTRY.values()]
     unauditable = sum(one["unauditable_calls"] for one in totals.values())
     page.wrap(
         f"Calls that ran past a failed guard: {f'{sum(failed_open):,}' if failed_open else 'not recorded'}. "
-        f"Calls by versions that cannot record that (Codex, and Claude Code before {version_word(AUDITABLE_FROM)}): "
-        f"{unauditable:,}."
+        f"Calls by versions that cannot record that ({', '.join(blind)}): {unauditable:,}."
     )
     captured = {name: one["captures"] for name, one in totals.items() if one.get("captures")}
     for name, events in captured.items():

@@ -27,3 +27,10 @@ Project = Annotated[
     str | None, Option(metavar="DIR", help="Only sessions begun in this folder (. for here), or a part of its path.")
 ]
 ShowText = Annotated[bool, Option("--show-text", help="Include prompts, tool input and output, and reasons.")]
+Store = Annotated[
+    Path | None,
+    Option(
+        metavar="DIR",
+        help="Keep rows here: the next question is quick, and deleted files still count. Default: $SESSIONSCAN_STORE.",
+    ),
+]

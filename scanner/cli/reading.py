@@ -9,9 +9,9 @@ from scanner.pipeline.request import Request
 from scanner.pipeline.run import Analysis, analyse
 
 
-def read(request: Request, *, names: bool = False, text: bool = False, quiet: bool = False) -> Analysis:
+def read(request: Request, *, private: bool = False, quiet: bool = False) -> Analysis:
     with terminal.warnings() as warn, terminal.progress_bar() as progress:
-        return analyse(request, names=names, text=text, warn=(lambda _: None) if quiet else warn, progress=progress)
+        return analyse(request, private=private, warn=(lambda _: None) if quiet else warn, progress=progress)
 
 
 def refuse_input(output: Path, analysis: Analysis) -> None:

@@ -33,10 +33,7 @@ def command(
     coarse: Annotated[
         bool, typer.Option("--coarse", help="Round the counts, and drop small cells, months and patch versions.")
     ] = False,
-    store: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Keep folded rows here: rescans are quick, and deleted files still count."),
-    ] = None,
+    store: options.Store = None,
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit 1 if a line was lost or skipped, or a file was unreadable.")
     ] = False,

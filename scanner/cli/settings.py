@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from scanner.cli import options, terminal
-from scanner.cli.views import Page, View, listed, short, show
+from scanner.cli.views import Page, View, count_list, short, show
 
 _COLUMNS = "{:>8}{:>8}{:>8}"
 _MOST_APPROVALS = 10
@@ -45,7 +45,7 @@ def command(
     view = settings.settings_view(setups, past, named=bool(transcripts))
     show(view, json, _render)
     if met := settings.conditions_met(view, conditions):
-        terminal.complain(f"--fail-on: {listed(met)}")
+        terminal.complain(f"--fail-on: {count_list(met)}")
         raise typer.Exit(1)
 
 

@@ -23,6 +23,7 @@ def command(
     until: options.Until = None,
     project: options.Project = None,
     harness: options.Harness = None,
+    store: options.Store = None,
     json: options.Json = False,
     jobs: options.Jobs = None,
 ) -> None:
@@ -42,11 +43,11 @@ def command(
     file = Path(session).expanduser()
     is_file = session != "last" and file.is_file()
     places = [*relatives(file), *(paths or [])] if is_file else paths or None
-    request = Request(places, since, until, harness, jobs=jobs)
+    request = Request(places, since, until, harness, store=store, jobs=jobs)
     found = find_session(read_named(request, project), file if is_file else session)
     # Its files are read again, alone: then no other session's text is kept, and a fork shows its whole history.
-    request = dataclasses.replace(request, paths=found.files, captures=captures)
-    (named,) = name_tables(read(request, names=True, text=show_text, quiet=True).tables)
+    request = dataclasses.replace(request, paths=found.files, captures=captures, store=False)
+    (named,) = name_tables(read(request, private=True, quiet=True))
     show(timeline_view(named, found.id, show_text), json, _render)
 
 

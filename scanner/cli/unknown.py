@@ -22,6 +22,7 @@ def command(
     harness: options.Harness = None,
     captures: options.Captures = None,
     vocabulary: options.Vocabulary = None,
+    store: options.Store = None,
     json: options.Json = False,
     jobs: options.Jobs = None,
 ) -> None:
@@ -40,8 +41,10 @@ def command(
     words = load(vocabulary)
     if output and output.exists() and not (vocabulary and output.samefile(vocabulary)):
         raise ScanError(f"{output} exists. To add to it, give it with --vocabulary too")
-    request = Request(paths or None, since, until, harness, captures=captures, vocabulary=vocabulary, jobs=jobs)
-    view = unknown.unknown_view([one.tables for one in read_named(request, project)])
+    request = Request(
+        paths or None, since, until, harness, captures=captures, vocabulary=vocabulary, store=store, jobs=jobs
+    )
+    view = unknown.unknown_view(read_named(request, project))
     show(view, json, _render)
     if output:
         files.write(output, unknown.vocabulary_file(view, words).encode(), private=True)

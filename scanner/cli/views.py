@@ -23,13 +23,13 @@ View = dict[str, Any]
 _STYLES = {"": "", "bold": "1", "dim": "2", "red": "1;31", "yellow": "33"}
 
 
-def read_named(request: "Request", project: str | None, text: bool = False) -> "list[Named]":
+def read_named(request: "Request", project: str | None, full_text: bool = False) -> "list[Named]":
     from scanner.cli.reading import read
 
-    analysis = read(request, names=True, text=text)
+    analysis = read(request, private=True)
     from scanner.private.naming import name_tables
 
-    return name_tables(analysis.tables, project)
+    return name_tables(analysis, project, full_text)
 
 
 class Page:
@@ -86,7 +86,7 @@ def short(path: str | None) -> str:
 
 
 def where(row: View) -> str:
-    return f"{short(row['file'])}:{row['line']}"
+    return f"{short(row['file'])}:{row['line']}" if row["file"] else "(no longer on disk; kept by the store)"
 
 
 def when(time: datetime | None) -> str:
@@ -102,5 +102,5 @@ def lasting(ms: int | None) -> str:
     return f"{ms / 3_600_000:.1f} h"
 
 
-def listed(counts: dict[str, int]) -> str:
+def count_list(counts: dict[str, int]) -> str:
     return ", ".join(f"{name} {count:,}" for name, count in counts.items())

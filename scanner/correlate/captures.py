@@ -8,16 +8,10 @@ from typing import Any
 
 import polars as pl
 
-from scanner.correlate.frames import at
 from scanner.correlate.tables import Tables
 from scanner.grammars import ABSENT, OTHER
-from scanner.rows import Capture
+from scanner.schema.parts import Capture
 from scanner.vocabulary import Vocabulary, Words
-
-# Codex does not name the event of injected context. Each event's context follows a record of a certain role.
-_EVENT_AFTER = {"prompt": "UserPromptSubmit", "reply": "PreToolUse", "item": "PostToolUse", "result": "PostToolUse"}
-# Their traces are written outside the turn that their payloads name.
-_TURNLESS = {"SessionStart", "SubagentStart", "PreCompact", "PostCompact", "Setup", "UserPromptExpansion"}
 
 _SCHEMA: dict[str, Any] = {
     "event": pl.String,
@@ -56,7 +50,7 @@ def join_captures(
     warn: Callable[[str], None],
 ) -> Counter[str]:
     """Fills each harness's `captures`, and counts the captures that were `read` and `not_joined`."""
-    harness_of = {session: name for name, table in tables.items() for session in table.threads["session"] if session}
+    harness_of = {session: name for name, table in tables.items() for session in table.spans["session"] if session}
     links: defaultdict[str, list[_Link]] = defaultdict(list)
     for capture in captures:
         name = harness_of.get(capture.session, capture.harness)
@@ -67,7 +61,9 @@ def join_captures(
         _join(links[name], table)
         if period:
             times = table.records["time"].gather(pl.Series([link.record for link in links[name]], dtype=pl.UInt32))
-            dated = ((link, link.capture.time * 1000 or time) for link, time in zip(links[name], times, strict=True))
+            dated = (
+                (link, (link.capture.time or 0) * 1000 or time) for link, time in zip(links[name], times, strict=True)
+            )
             links[name] = [link for link, time in dated if not time or period[0] <= time < period[1]]
         table.captures = _frame(links[name], vocabulary.harnesses[name])
 
@@ -99,9 +95,9 @@ def _printable(text: str) -> str:
 
 
 def _join(links: list[_Link], tables: Tables) -> None:
-    starts = dict(tables.threads.select("session", "start").reverse().iter_rows())
-    agents = dict(tables.threads.filter(pl.col("agent") != 0).select("agent", "start").reverse().iter_rows())
-    turns = tables.turns.filter(pl.col("turn") != 0)
+    starts = dict(tables.spans.select("session", "start").reverse().iter_rows())
+    agents = dict(tables.spans.drop_nulls("agent").select("agent", "start").reverse().iter_rows())
+    turns = tables.turns.drop_nulls("turn")
     turn_records = dict(turns.select("turn", "record").reverse().iter_rows())
     calls = {id: (call, record) for id, call, record in tables.calls.select("id", "call", "record").iter_rows()}
     known_items = tables.items.drop_nulls("call").select("id", "call", "record")
@@ -135,14 +131,14 @@ def _join(links: list[_Link], tables: Tables) -> None:
         pools: defaultdict[tuple[object, ...], deque[dict[str, Any]]] = defaultdict(deque)
         for row in firings:
             if row["firing"] not in taken:
-                pools[row["session"], row["agent"], row["event"], row["turn"] if by_turn else 0].append(row)
+                pools[row["session"], row["agent"], row["event"], row["turn"] if by_turn else None].append(row)
         for link in links:
             capture = link.capture
-            has_turn = capture.turn in turn_records and link.event not in _TURNLESS
+            has_turn = capture.turn in turn_records and link.event not in tables.harness.turnless_events
             if not link.joined or link.firing is not None or has_turn != by_turn:
                 continue
-            agent = capture.agent if capture.agent in agents else 0
-            pool = pools.get((capture.session, agent, link.event, capture.turn if by_turn else 0), ())
+            agent = capture.agent if capture.agent in agents else None
+            pool = pools.get((capture.session, agent, link.event, capture.turn if by_turn else None), ())
             row = next((row for row in pool if link.call is None or row["call"] is None), None)
             if row and isinstance(pool, deque):
                 pool.remove(row)
@@ -151,24 +147,21 @@ def _join(links: list[_Link], tables: Tables) -> None:
 
 
 def _with_turn(frame: pl.DataFrame, tables: Tables, turns: pl.DataFrame) -> pl.DataFrame:
-    marks = at(turns.select("record", "turn"), tables.records, "conversation")
-    frame = at(frame, tables.records, "conversation").sort("record")
-    return frame.join_asof(marks, on="record", by="conversation", check_sortedness=False)
+    marks = tables.at(turns.select("record", "turn"), "thread")
+    return tables.at(frame, "thread").sort("record").join_asof(marks, on="record", by="thread", check_sortedness=False)
 
 
 def _script_turns(tables: Tables, turns: pl.DataFrame) -> set[int]:
-    scripts = [index for index, shape in enumerate(tables.shapes) if shape.values == (("tool", "exec"),)]
-    calls = tables.calls.filter(pl.col("tool").is_in(scripts)).select("record")
+    calls = tables.calls.filter(pl.col("tool").is_in(tables.harness.script_tools)).select("record")
     return set(_with_turn(calls, tables, turns)["turn"].drop_nulls())
 
 
 def _firings(tables: Tables, turns: pl.DataFrame) -> list[dict[str, Any]]:
-    firings = tables.placed(_with_turn(tables.firings, tables, turns))
-    rows = at(firings, tables.records, "role", by="step").to_dicts()
+    firings = tables.at(_with_turn(tables.firings, tables, turns), "session", "agent", "subagent")
+    rows = firings.with_columns(role=tables.records["role"].gather(firings["step"])).to_dicts()
     for row in rows:
-        if row["event"] == ABSENT and row["outcome"] == "context":
-            opening = "SubagentStart" if row["side"] else "SessionStart"
-            row["event"] = _EVENT_AFTER.get(row["role"], opening)
+        if row["event"] == ABSENT and row["outcome"] == "context" and tables.harness.context_event:
+            row["event"] = tables.harness.context_event(row["role"], row["subagent"])
         elif row["event"] == "UserPromptSubmit" and row["outcome"] == "blocked":
             row["turn"] = None  # a blocked prompt is not written, so the turn before it is not its own
     return rows

@@ -1,146 +1,96 @@
-"""Stack the rows of all files into data frames, in an order that depends on their content alone."""
+"""Stack one harness's rows into a data frame for each table of the schema."""
 
-import contextlib
-import ctypes
+import functools
 import itertools
-import struct
-from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import get_args
 
 import msgspec
 import polars as pl
 
-from scanner.correlate.ranking import originals_first
-from scanner.grammars import EARLIEST, LATEST, NO_NUMBER, OTHER_NUMBER
-from scanner.rows import LAYOUTS, OUTCOMES, RECORDS, Entry, Fact, Form, Layout, Part, Role, Shape, Trace, Verdict
+from scanner.correlate.cells import frame_of, repeat
+from scanner.correlate.ranking import Transcript, originals_first
+from scanner.schema.facts import OUTCOMES, Catalogue, Fact, Form, Report, Role, Shape, Trace, Verdict, Word
+from scanner.schema.layout import Layouts
+from scanner.schema.parts import Entry
 
 ROLE = pl.Enum(get_args(Role))
 FORM = pl.Enum(get_args(Form))
 OUTCOME = pl.Enum(OUTCOMES)  # its order is that of severity
 
-_SLAB = 4 << 20
-_WORTH_TRIMMING = 16 << 20
-_DTYPES = {"B": pl.UInt8, "I": pl.UInt32, "Q": pl.UInt64, "d": pl.Float64}
-_decode_fact = msgspec.msgpack.Decoder(Fact).decode
+# A column of such facts is replaced by their fields.
+_SPREAD: dict[str, type[Fact]] = {"verdict": Verdict, "trace": Trace, "report": Report}
+_DTYPES: dict[object, pl.DataType] = {bool: pl.Boolean(), int: pl.UInt32(), Form: FORM}
+_NO_SHAPE = Shape()
 
 
-@dataclass
 class Frames:
-    """`record` is a position in `records` in every table. `head`, `body` and `tool` are positions in `shapes`."""
+    """In every table, `record` is a position in `records`. `head` and `body` are positions in `shapes`.
 
-    paths: list[str | None]
-    starts: list[int]  # each file's first record, and then the number of records
-    tables: dict[str, pl.DataFrame]
-    shapes: list[Shape]
-    notes: dict[int, str]
+    The files come in an order that depends on their content alone. One that holds nested records comes twice.
+    """
 
+    def __init__(self, harness: str, entries: list[Entry], catalogue: Catalogue, layouts: Layouts) -> None:
+        self._facts: list[Fact | None] = [None, *catalogue.facts]
+        self._layouts = layouts
+        streams = [(harness, False), (harness, True)]
+        found = [Transcript(entry, stream[1], list(entry.sections(stream))) for stream in streams for entry in entries]
+        files = originals_first([file for file in found if file.sections], catalogue, layouts)
+        self.paths = [file.entry.path for file in files]
+        self.nested = [file.nested for file in files]
+        self.starts = [0, *itertools.accumulate(sum(s.records for _, s in file.sections) for file in files)]
+        self._sections = [section for file in files for section in file.sections]
+        self.shapes = [fact if isinstance(fact, Shape) else _NO_SHAPE for fact in self._facts]
 
-def stack(entries: list[Entry]) -> Frames:
-    """Takes the rows out of the entries, so that they are not held twice."""
-    entries = originals_first(entries)
-    parts = [part for entry in entries for part in entry.parts]
-    offsets = [0, *itertools.accumulate(part.records for part in parts)]
-    sizes = [sum(part.records for part in entry.parts) for entry in entries]
-    packed: dict[int, bytes] = {}
-    notes: dict[int, str] = {}
-    for part in parts:
-        packed.update(part.facts)
-        notes.update(part.notes)
-        part.facts, part.notes = {}, {}
-    facts: dict[int, Fact] = {number: _decode_fact(fact) for number, fact in sorted(packed.items())}
-    shapes = {0: Shape(), **{number: fact for number, fact in facts.items() if isinstance(fact, Shape)}}
-    numbers = pl.Series(list(shapes), dtype=pl.UInt64)
+    def take(self, table: str) -> pl.DataFrame:
+        """Takes the table's rows out of the entries, so each table can be had only once."""
+        layout = self._layouts[table]
+        pieces = [section.tables.pop(table, b"") for _, section in self._sections]
+        counts = [len(piece) // layout.size for piece in pieces]
+        frame = frame_of(layout, pieces)
+        if table == "records":
+            earlier = [lines for lines, _ in self._sections]
+            frame = frame.with_columns(pl.col("line") + repeat(earlier, counts)) if any(earlier) else frame
+        else:
+            earlier = [0, *itertools.accumulate(section.records for _, section in self._sections)][:-1]
+            frame = frame.with_columns(pl.col("record") + repeat(earlier, counts))
+        for name, cell in layout.columns.items():
+            if name in _SPREAD:
+                frame = frame.hstack(self._fields(_SPREAD[name], frame[name])).drop(name)
+            elif cell == "fact" and name not in ("head", "body"):
+                frame = frame.with_columns(self._words.gather(frame[name]).alias(name))
+        return frame
 
-    tables = {name: _table(layout, parts, offsets, numbers) for name, layout in LAYOUTS.items()}
-    earlier_lines = [lines for entry in entries for lines in _lines_before(entry.parts)]
-    tables["records"] = tables["records"].with_columns(
-        file=repeat(list(range(len(entries))), sizes),
-        line=pl.col("line") + repeat(earlier_lines, [part.records for part in parts]),
-    )
-    tables["results"] = _spread(tables["results"], "verdict", fact_frame(facts, Verdict))
-    traces = fact_frame(facts, Trace).cast({"form": FORM, "outcome": OUTCOME})
-    tables["traces"] = _spread(tables["traces"], "trace", traces)
-    starts = [0, *itertools.accumulate(sizes)]
-    return Frames([entry.path for entry in entries], starts, tables, list(shapes.values()), notes)
+    def values(self, field: str) -> pl.Series:
+        """For each shape, its word in this field."""
+        words = [next((word for name, word in shape.values if name == field), None) for shape in self.shapes]
+        return pl.Series(field, words, dtype=pl.Categorical)
 
+    @functools.cached_property
+    def _words(self) -> pl.Series:
+        return pl.Series([fact.word if isinstance(fact, Word) else None for fact in self._facts], dtype=pl.Categorical)
 
-def repeat(values: list[int], counts: list[int]) -> pl.Series:
-    """Each value as often as its count says."""
-    pieces = [value.to_bytes(4, "little") * count for value, count in zip(values, counts, strict=True) if count]
-    return _series(b"".join(pieces), "I")
-
-
-def at(frame: pl.DataFrame, records: pl.DataFrame, *columns: str, by: str = "record") -> pl.DataFrame:
-    """The frame, with these columns of the record that each row stands in."""
-    return frame.with_columns(records[column].gather(frame[by]) for column in columns)
-
-
-def fact_frame(facts: dict[int, Fact], kind: type[Verdict] | type[Trace]) -> pl.DataFrame:
-    """A row for each fact of this kind. Words are categories, which cost four bytes a row once spread."""
-    types: dict[object, pl.DataType] = {bool: pl.Boolean(), int: pl.UInt32()}
-    schema = {field.name: types.get(field.type, pl.Categorical()) for field in msgspec.structs.fields(kind)}
-    rows = [(number, *msgspec.structs.astuple(fact)) for number, fact in facts.items() if isinstance(fact, kind)]
-    return pl.DataFrame(rows, {"fact": pl.UInt64(), **schema}, orient="row")
-
-
-def _spread(frame: pl.DataFrame, column: str, facts: pl.DataFrame) -> pl.DataFrame:
-    positions = facts["fact"].search_sorted(frame[column])
-    return frame.drop(column).hstack(facts.drop("fact")[positions])
-
-
-def _table(layout: Layout, parts: list[Part], offsets: list[int], shapes: pl.Series) -> pl.DataFrame:
-    pieces = [part.tables.pop(layout.name, b"") for part in parts]
-    counts = [len(piece) // layout.size for piece in pieces]
-    slabs: dict[str, list[pl.Series]] = {name: [] for name in layout.columns}
-    for slab in _slabs(pieces):
-        for name, code in layout.columns.items():
-            slabs[name].append(_narrowed(name, _series(layout.column(slab, name).tobytes(), code), shapes))
-    if sum(counts) * layout.size > _WORTH_TRIMMING:
-        _trim_heap()
-    frame = pl.DataFrame({name: pl.concat(slabs.pop(name)).rechunk() for name in layout.columns})
-    return frame if layout is RECORDS else frame.with_columns(pl.col("record") + repeat(offsets[:-1], counts))
+    def _fields(self, kind: type[Fact], numbers: pl.Series) -> pl.DataFrame:
+        """Words are categories, which cost four bytes a row."""
+        facts = {number: fact for number, fact in enumerate(self._facts) if isinstance(fact, kind)}
+        columns = [
+            pl.Series(
+                field.name,
+                [getattr(fact, field.name) for fact in facts.values()],
+                OUTCOME if field.name == "outcome" else _DTYPES.get(field.type, pl.Categorical()),
+            )
+            for field in msgspec.structs.fields(kind)
+        ]
+        places = dict(zip(facts, itertools.count()))
+        positions = pl.Series([places.get(number) for number in range(len(self._facts))], dtype=pl.UInt32)
+        return pl.DataFrame(columns)[positions.gather(numbers)]
 
 
-def _narrowed(name: str, values: pl.Series, shapes: pl.Series) -> pl.Series:
-    if name in ("head", "body", "tool"):
-        positions = pl.int_range(len(shapes), dtype=pl.UInt32, eager=True)
-        return values.replace_strict(shapes, positions).cast(pl.UInt32)
-    if name == "time":
-        return values.to_frame("seconds").select(_milliseconds(pl.col("seconds"))).to_series()
-    return values.cast(pl.Boolean) if values.dtype == pl.UInt8 else values
+def at(frame: pl.DataFrame, table: pl.DataFrame, *columns: str, by: str = "record") -> pl.DataFrame:
+    """The frame, with these columns of the table's row that each of its rows points at."""
+    positions = frame[by]
+    return frame.hstack([table[column].gather(positions) for column in columns if column not in frame.columns])
 
 
-def _trim_heap() -> None:
-    """glibc keeps the memory of the freed rows for this process, and polars, with its own allocator, cannot use it."""
-    with contextlib.suppress(AttributeError, OSError, TypeError):  # any other C library
-        ctypes.CDLL(None).malloc_trim(0)
-
-
-def _slabs(pieces: list[bytes]) -> Iterator[bytes]:
-    """The pieces, joined a few at a time and then let go of. There is always at least one slab."""
-    start = size = 0
-    for end, piece in enumerate(pieces, 1):
-        size += len(piece)
-        if size >= _SLAB:
-            yield b"".join(pieces[start:end])
-            pieces[start:end] = [b""] * (end - start)
-            start, size = end, 0
-    yield b"".join(pieces[start:])
-
-
-def _series(data: bytes, code: str) -> pl.Series:
-    count = len(data) // struct.calcsize(f"<{code}")
-    if not count:
-        return pl.Series(dtype=_DTYPES[code])
-    return pl.Series([data], dtype=pl.Binary).bin.reinterpret(dtype=pl.Array(_DTYPES[code], count)).explode()
-
-
-def _milliseconds(seconds: pl.Expr) -> pl.Expr:
-    time = (seconds * 1000).round().cast(pl.UInt64, strict=False)
-    plausible = time.is_between(EARLIEST, LATEST, closed="left") | (seconds == NO_NUMBER)
-    return pl.when(plausible).then(time).otherwise(OTHER_NUMBER)
-
-
-def _lines_before(parts: list[Part]) -> list[int]:
-    return [0, *itertools.accumulate(part.lines for part in parts[:-1])] if len(parts) > 1 else [0]
+def first_or_null(column: str) -> pl.Expr:
+    """Whether a row is the first with its id, or has none."""
+    return pl.col(column).is_first_distinct() | pl.col(column).is_null()

@@ -1,43 +1,58 @@
 """Put files in the order that decides which copy of a record is kept. Paths have no say in it."""
 
+import functools
 import itertools
 import math
 from operator import itemgetter
+from typing import Any, NamedTuple
 
-from scanner.grammars import OTHER_NUMBER
-from scanner.rows import FACT_COLUMNS, RECORDS, THREADS, TRACES, USAGE, Entry
+import msgspec
 
-_FOLDED = (
-    *FACT_COLUMNS,
-    (RECORDS, "version"),
-    (RECORDS, "time"),
-    (USAGE, "input"),
-    (USAGE, "output"),
-    (TRACES, "duration"),
+from scanner.schema.columns import UNREADABLE_TIME
+from scanner.schema.facts import Catalogue
+from scanner.schema.layout import Layouts
+from scanner.schema.parts import Entry, Section
+
+# An id decides only between files that are alike in all that a sanitized copy keeps.
+_CONTENT = (
+    *(("records", name) for name in ("head", "body", "version", "time")),
+    *(("calls", "tool"), ("results", "verdict"), ("traces", "trace"), ("traces", "duration")),
+    *(("usage", "input"), ("usage", "output"), ("owners", "session")),
 )
 
 
-def originals_first(entries: list[Entry]) -> list[Entry]:
-    """A copy is in a subagent's or a declared fork's file, or else in one that begins later, or else ends later."""
-    ranked = sorted(((_rank(entry), entry) for entry in entries), key=itemgetter(0))
-    ordered = []
-    for _, group in itertools.groupby(ranked, itemgetter(0)):
-        alike = [entry for _, entry in group]
-        ordered += sorted(alike, key=_content) if len(alike) > 1 else alike
-    return ordered
+class Transcript(NamedTuple):
+    entry: Entry
+    nested: bool
+    sections: list[tuple[int, Section]]  # each with the number of lines before it
+
+    def rows(self, table: str) -> bytes:
+        return b"".join([section.tables.get(table, b"") for _, section in self.sections])
 
 
-def _rank(entry: Entry) -> tuple[bool, float, float]:
-    parts = [part.tables for part in entry.parts if part.records]
-    threads = parts[0].get("threads") if parts else None
-    derived = bool(threads and (THREADS.column(threads, "side")[0] or THREADS.column(threads, "parent")[0]))
-    times = [RECORDS.column(tables["records"], "time") for tables in parts]
-    first = next((time for column in times for time in column if time > OTHER_NUMBER), math.inf)
-    last = next((time for column in times[::-1] for time in column[::-1] if time > OTHER_NUMBER), math.inf)
-    return derived, first, last
+def originals_first(files: list[Transcript], catalogue: Catalogue, layouts: Layouts) -> list[Transcript]:
+    """A copy is nested, or in a subagent's or a declared fork's file, or in one that begins later, or ends later."""
+    content = functools.cache(lambda fact: msgspec.msgpack.encode(catalogue[fact]) if fact else b"")
+
+    def compare(one: Transcript, other: Transcript) -> int:
+        for table, name in _CONTENT:
+            left: Any = layouts[table].column(one.rows(table), name)
+            right: Any = layouts[table].column(other.rows(table), name)
+            if left != right and len(left) == len(right) and layouts[table].columns[name] == "fact":
+                left, right = list(map(content, left)), list(map(content, right))
+            if left != right:
+                return -1 if (len(left), left) < (len(right), right) else 1
+        return 0
+
+    ranked = sorted(((_rank(file, layouts), file) for file in files), key=itemgetter(0))
+    groups = ([file for _, file in alike] for _, alike in itertools.groupby(ranked, itemgetter(0)))
+    return [file for alike in groups for file in sorted(alike, key=functools.cmp_to_key(compare))]
 
 
-def _content(entry: Entry) -> tuple[object, ...]:
-    """An id decides only between files that are alike in all that is folded."""
-    columns = [entry.column(layout, name) for layout, name in _FOLDED]
-    return len(columns[0]), columns, entry.column(THREADS, "session")
+def _rank(file: Transcript, layouts: Layouts) -> tuple[bool, bool, float, float]:
+    owners, column = file.rows("owners"), layouts["owners"].column
+    derived = bool(owners and (column(owners, "subagent")[0] or column(owners, "parent")[0]))
+    times = layouts["records"].column(file.rows("records"), "time")
+    first = next((time for time in times if time > UNREADABLE_TIME), math.inf)
+    last = next((time for time in reversed(times) if time > UNREADABLE_TIME), math.inf)
+    return file.nested, derived, first, last

@@ -1,45 +1,44 @@
-"""Complete the table of records: role, owner, version and time, and whether each is a copy."""
+"""Complete the table of records: role, span, version and time."""
 
 import polars as pl
 
-from scanner.correlate.copies import originals_by_id, originals_by_place
-from scanner.correlate.frames import ROLE, Frames, repeat
-from scanner.grammars import NO_NUMBER
+from scanner.correlate.cells import repeat
+from scanner.correlate.frames import ROLE, Frames
 
 
-def complete(frames: Frames, threads: pl.DataFrame, record_ids: bool, keep_copies: bool) -> pl.DataFrame:
-    records = frames.tables.pop("records")
-    roles = pl.Series([shape.role or None for shape in frames.shapes], dtype=ROLE)
-    starts = threads["start"].to_list()
+def complete(frames: Frames, spans: pl.DataFrame, record_ids: bool) -> pl.DataFrame:
+    records = frames.take("records")
+    roles = pl.Series([shape.role for shape in frames.shapes], dtype=ROLE)
+    starts = spans["start"].to_list()
     lengths = [end - start for start, end in zip(starts, [*starts[1:], len(records)], strict=True)]
-    thread = repeat(list(range(len(starts))), lengths)
+    span = repeat(list(range(len(starts))), lengths)
     records = records.with_columns(
-        role=roles.gather(records["body"]).fill_null(roles.gather(records["head"])).fill_null(""),
-        thread=thread,
-        conversation=threads["conversation"].gather(thread),
+        role=roles.gather(records["body"]).fill_null(roles.gather(records["head"])), span=span
     )
-    if not record_ids and len(records):  # only a header has a version; a replayed header must not pass its own on
-        own = records["version"].gather(threads["record"].clip(upper_bound=len(records) - 1)).gather(thread)
-        records = records.with_columns(version=pl.when(pl.col("version") == NO_NUMBER).then(own).otherwise("version"))
-    records = records.with_columns(_nearest(records, "version"), _nearest(records, "time"))
-    if keep_copies:
-        return records.with_columns(kept=True)
-    return records.with_columns(
-        kept=originals_by_id(records) if record_ids else originals_by_place(records, threads, frames)
-    )
+    if not record_ids:  # only a header has a version; a replayed header must not pass its own on
+        records = records.with_columns(
+            pl.col("version").fill_null(pl.col("version").gather(spans["record"]).gather(span))
+        )
+
+    takers, givers = _nearest(records["version"].is_null(), span, spans["file"])
+    records = records.with_columns(_taken(records["version"], takers, givers))
+    takers, givers = _nearest(records["time"].is_null() & ~records["time_unreadable"], span, spans["file"])
+    return records.with_columns(_taken(records[name], takers, givers) for name in ("time", "time_unreadable"))
 
 
-def _nearest(records: pl.DataFrame, name: str) -> pl.Series:
-    """A record without a value takes that of the nearest record of its file; of two, the earlier."""
-    values, file = records[name], records["file"]
-    lacks = values == NO_NUMBER
-    takers, givers = lacks.arg_true(), lacks.not_().arg_true()
-    if not len(takers) or not len(givers):
-        return values
-    place = givers.search_sorted(takers).cast(pl.Int64)
-    before, after = (givers.gather((place + step).clip(0, len(givers) - 1)) for step in (-1, 0))
-    own, here = file.gather(takers), takers.cast(pl.Int64)
-    has_before, has_after = file.gather(before) == own, file.gather(after) == own
-    use_before = has_before & (~has_after | ((here - before).abs() <= (after - here).abs()))
-    giver = before.zip_with(use_before, after.zip_with(has_after, takers))
-    return values.clone().scatter(takers, values.gather(giver))
+def _nearest(lacks: pl.Series, span: pl.Series, files: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The records that lack a value, and for each the nearest of its file that has one; of two, the earlier."""
+    takers = lacks.arg_true()
+    run = takers.to_frame("taker").select(
+        first=pl.when(pl.col("taker").diff().ne_missing(1)).then("taker").forward_fill().cast(pl.Int64),
+        last=pl.when(pl.col("taker").diff().shift(-1).ne_missing(1)).then("taker").backward_fill().cast(pl.Int64),
+    )
+    before, after = ((run[edge] + step).clip(0, max(0, len(lacks) - 1)) for edge, step in (("first", -1), ("last", 1)))
+    own, here = files.gather(span.gather(takers)), takers.cast(pl.Int64)
+    has_before, has_after = ((files.gather(span.gather(side)) == own) & ~lacks.gather(side) for side in (before, after))
+    use_before = has_before & (~has_after | (here - before <= after - here))
+    return takers, before.zip_with(use_before, after.zip_with(has_after, here))
+
+
+def _taken(values: pl.Series, takers: pl.Series, givers: pl.Series) -> pl.Series:
+    return values.clone().scatter(takers, values.gather(givers)) if len(takers) else values

@@ -1,122 +1,174 @@
-"""The tables of one harness, from which every public and private output is made."""
+"""The tables of one harness, from which every public and private output is made. Each is worked out on first use."""
 
-import dataclasses
-from dataclasses import dataclass
+import copy
+from collections.abc import Callable
+from functools import cached_property
 
 import polars as pl
 
 from scanner.correlate import calls as calling
-from scanner.correlate import firings as firing
-from scanner.correlate.frames import at, stack
+from scanner.correlate import copies, denials, firings, traces, usage
+from scanner.correlate.frames import Frames, at
 from scanner.correlate.records import complete
-from scanner.correlate.threads import threads_of
-from scanner.correlate.usage import responses_of
-from scanner.grammars import EARLIEST
+from scanner.correlate.spans import spans_of
 from scanner.harnesses.registry import REGISTRY
-from scanner.rows import Entry, Shape
 
-_DATED = ("calls", "denials", "traces", "firings", "summaries", "durations", "chains", "responses", "turns", "results")
+_WITH_TEXT = ("turns", "calls", "results", "items", "traces")
+_PRIVATE = {"results": "source", "traces": "command"}
 
 
-@dataclass
+class _Narrowed:
+    """A table whose rows stand in records. It is joined over all records, and only then narrowed to those `inside`."""
+
+    def __init__(self, compute: "Callable[[Tables], pl.DataFrame]") -> None:
+        self._compute = compute
+
+    def __get__(self, tables: "Tables", _: type) -> pl.DataFrame:
+        name = self._compute.__name__
+        if tables.whole is tables:
+            frame = self._compute(tables)
+        else:
+            frame = getattr(tables.whole, name)
+            frame = frame.filter(tables.inside.gather(frame["record"]))
+        tables.__dict__[name] = frame
+        return frame
+
+
 class Tables:
-    """`records` holds every record that was read, copies too, and the other tables point into it by `record`.
+    """`records` holds every record that was read, and `kept` says which are no copies.
 
-    The other tables hold only what counts: no copies, and nothing outside the period.
+    The other tables point into it by `record`. They hold only what counts: no copies, and nothing outside the period
+    or the project. `whole` has the same tables without the narrowing.
     """
 
-    harness: str
-    paths: list[str | None]
-    shapes: list[Shape]
-    notes: dict[int, str]
-    threads: pl.DataFrame
-    records: pl.DataFrame  # `kept`: not a copy. `inside`: within the period
-    calls: pl.DataFrame  # with `orphan`, a result that has no call
-    results: pl.DataFrame
-    items: pl.DataFrame
-    denials: pl.DataFrame
-    traces: pl.DataFrame
-    firings: pl.DataFrame
-    summaries: pl.DataFrame
-    durations: pl.DataFrame
-    chains: pl.DataFrame
-    responses: pl.DataFrame
-    turns: pl.DataFrame
-    captures: pl.DataFrame | None = None
+    def __init__(self, name: str, frames: Frames, keep_copies: bool) -> None:
+        self.name, self.harness = name, REGISTRY[name]
+        self.frames, self.whole = frames, self
+        self.captures: pl.DataFrame | None = None
+        self._keep_copies = keep_copies
+        self._rows: dict[str, pl.DataFrame] = {}
+        self.spans = spans_of(self.rows("owners"), frames, headers=not self.harness.record_ids)
+        records = complete(frames, self.spans, self.harness.record_ids)
+        self.inside = pl.repeat(True, len(records), eager=True)
+        if keep_copies:
+            kept = self.inside
+        elif self.harness.record_ids:
+            kept = copies.originals_by_id(records)
+        else:
+            kept = copies.originals_by_place(records, self.spans, self.rows("ordinals"), frames.shapes)
+        self.records = records.with_columns(kept=kept)
 
     def within(self, start: int, end: int) -> "Tables":
-        """Rows are joined first and dated afterwards, so the edge of a period makes no orphan."""
-        return self.keeping(self.records["time"].is_between(max(start, EARLIEST), end, closed="left"))
+        return self.keeping(self.records["time"].is_between(start, end, closed="left").fill_null(False))
 
     def keeping(self, wanted: pl.Series) -> "Tables":
         """Only the rows that stand in the wanted records."""
-        inside = wanted & self.records["inside"]
-        narrowed = {name: (frame := getattr(self, name)).filter(inside.gather(frame["record"])) for name in _DATED}
-        return dataclasses.replace(self, records=self.records.with_columns(inside=inside), **narrowed)
+        narrowed = copy.copy(self)
+        narrowed.inside = wanted & self.inside
+        for name, table in vars(Tables).items():
+            if isinstance(table, _Narrowed):
+                narrowed.__dict__.pop(name, None)
+        return narrowed
 
-    def placed(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """The frame, with the place, time, version and owner of each row."""
-        frame = at(frame, self.records, "file", "line", "time", "version", "thread")
-        return at(frame, self.threads, "session", "agent", "side", "cwd", by="thread")
+    def at(self, frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
+        """The frame, with these columns of each row's record or of its span."""
+        frame = at(frame, self.records, *(column for column in columns if column in self.records.columns))
+        if wanted := [column for column in columns if column not in frame.columns]:
+            span = self.records["span"].gather(frame["record"])
+            frame = frame.hstack([self.spans[column].gather(span) for column in wanted])
+        return frame
 
+    def audited(self, frame: pl.DataFrame) -> pl.Series:
+        """For each row, whether its version is known to record a guard that failed."""
+        versions = self.records["version"].gather(frame["record"])
+        return versions.is_in(list(filter(self.harness.audits, versions.unique()))).fill_null(False)
 
-def correlate(harness: str, entries: list[Entry], keep_copies: bool) -> Tables:
-    record_ids = REGISTRY[harness].record_ids
-    frames = stack(entries)
-    threads = threads_of(frames, headers=not record_ids)
-    records = complete(frames, threads, record_ids, keep_copies).with_columns(inside=True)
+    def rows(self, table: str) -> pl.DataFrame:
+        """A table of the schema as it was read, copies too. `nth` counts a row among those of its record."""
+        if table not in self._rows:
+            frame = self.frames.take(table)
+            if table in _WITH_TEXT:
+                row, record = pl.int_range(pl.len(), dtype=pl.UInt32), pl.col("record")
+                frame = frame.with_columns(
+                    nth=row - pl.when(record.ne_missing(record.shift())).then(row).forward_fill()
+                )
+            if table in _PRIVATE and _PRIVATE[table] not in frame.columns:
+                frame = frame.with_columns(pl.lit(None, pl.UInt64).alias(_PRIVATE[table]))
+            self._rows[table] = frame
+        return self._rows[table]
 
-    def kept(name: str) -> pl.DataFrame:
-        frame = frames.tables.pop(name)
-        return frame.filter(records["kept"].gather(frame["record"]))
+    def _kept(self, table: str) -> pl.DataFrame:
+        frame = self.rows(table)
+        frame = frame.filter(self.records["kept"].gather(frame["record"]))
+        return self._per_file(frame) if self._keep_copies else frame
 
-    usage = frames.tables.pop("usage")
-    calls, results, items, traces = kept("calls"), kept("results"), kept("items"), kept("traces")
-    summary_ids = (calls.select("id"), usage.select("response"))
-    if keep_copies:
-        calls, results, items, usage = (_per_file(frame, records) for frame in (calls, results, items, usage))
-        traces = _per_file(traces.with_columns(plain_id="id"), records)
+    def _per_file(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Make ids differ between files, so that each copy of a call is joined within its own file."""
+        file = self.at(frame.select("record"), "file")["file"].cast(pl.UInt64)
+        return frame.with_columns(pl.col(name) ^ file for name in ("id", "response") if name in frame.columns)
 
-    calls = calling.join_results(calling.distinct_calls(calls), results)
-    items = calling.join_items(items, calls, records)
-    on_tool = pl.col("event").is_in(firing.TOOL_EVENTS)
-    traces = traces.with_columns(call=pl.when(on_tool).then(calling.owner(traces, calls.sort("record"))))
-    calls = calling.settle(calls, items, traces)
-    denials = calling.denials_of(calls, records)
-    traces = firing.group_traces(traces, denials, records)
-    firings = firing.firings_of(traces)
-    plain = traces.with_columns(id="plain_id") if keep_copies else traces
-    return Tables(
-        harness,
-        frames.paths,
-        frames.shapes,
-        frames.notes,
-        threads,
-        records,
-        calls=calls.with_columns(failed_open=firing.failed_open(calls, firings)),
-        results=results.select("record"),
-        items=items,
-        denials=denials,
-        traces=traces,
-        firings=firings,
-        summaries=firing.summaries_of(plain, *summary_ids, records),
-        durations=firing.durations_of(traces),
-        chains=firing.chains_of(firings),
-        responses=responses_of(usage, frames, records, record_ids),
-        turns=kept("turns"),
-    )
+    @cached_property
+    def _answered(self) -> pl.DataFrame:
+        return calling.join_results(calling.distinct_calls(self._kept("calls")), self._kept("results"))
 
+    @cached_property
+    def _call_traces(self) -> pl.DataFrame:
+        return traces.with_calls(self._kept("traces"), self._answered, self.harness.hook_tools)
 
-def unauditable(harness: str) -> pl.Expr:
-    """Whether a row's `version` is not known to record a failed guard."""
-    first = REGISTRY[harness].auditable_from
-    return pl.col("version").is_not_null() if first is None else pl.col("version") < first
+    @_Narrowed
+    def items(self) -> pl.DataFrame:
+        items = self._kept("items")
+        if items.is_empty():
+            return items.with_columns(call=pl.lit(None, pl.UInt32))
+        return calling.join_items(self.at(items, "thread"), self.at(self._answered.filter(~pl.col("orphan")), "thread"))
 
+    @_Narrowed
+    def calls(self) -> pl.DataFrame:
+        """With `orphan`, a result that has no call."""
+        return calling.settle(self._answered, self.items, self._call_traces)
 
-def _per_file(frame: pl.DataFrame, records: pl.DataFrame) -> pl.DataFrame:
-    """Make ids differ between files, so that each copy of a call is joined within its own file."""
-    file = records["file"].gather(frame["record"]).cast(pl.UInt64)
-    columns = [column for column in ("id", "response") if column in frame.columns]
-    return frame.with_columns(
-        pl.when(pl.col(column) != 0).then(pl.col(column) ^ file).otherwise(column).alias(column) for column in columns
-    )
+    @_Narrowed
+    def failed_open(self) -> pl.DataFrame:
+        return firings.failed_open(self.calls, self.traces)
+
+    @_Narrowed
+    def results(self) -> pl.DataFrame:
+        return self._kept("results").select("record")
+
+    @_Narrowed
+    def denials(self) -> pl.DataFrame:
+        return denials.with_next(denials.denied(self.calls), self.calls, self.records, self.spans)
+
+    @_Narrowed
+    def traces(self) -> pl.DataFrame:
+        found = self.at(traces.with_refusals(self._call_traces, denials.denied(self.calls)), "thread")
+        found = traces.with_steps(found, self.records["role"])
+        return traces.with_failures_explained(traces.with_firings(found.lazy())).collect()
+
+    @_Narrowed
+    def firings(self) -> pl.DataFrame:
+        return firings.firings_of(self.traces)
+
+    @_Narrowed
+    def summaries(self) -> pl.DataFrame:
+        plain = self._per_file(self.traces) if self._keep_copies else self.traces
+        return firings.summaries_of(plain, self.rows("calls"), self.rows("usage"), self.records)
+
+    @_Narrowed
+    def durations(self) -> pl.DataFrame:
+        return firings.durations_of(self.traces)
+
+    @_Narrowed
+    def chains(self) -> pl.DataFrame:
+        return firings.chains_of(self.firings)
+
+    @_Narrowed
+    def responses(self) -> pl.DataFrame:
+        rows, models = self.rows("usage"), self.frames.values("model")
+        if self.harness.record_ids:
+            return usage.responses_by_id(self._per_file(rows) if self._keep_copies else rows, self.records, models)
+        return usage.responses_by_event(rows, self.records, self.spans, models)
+
+    @_Narrowed
+    def turns(self) -> pl.DataFrame:
+        return self._kept("turns")

@@ -3,9 +3,11 @@
 import os
 from typing import Any
 
-from scanner.harnesses.parser import Parser, time_of
+from scanner.grammars import EARLIEST, LATEST
+from scanner.harnesses.registry import REGISTRY
 from scanner.reading.decoding import Record, load
-from scanner.rows import Capture
+from scanner.schema.packing import Digest, name_of, seconds_of
+from scanner.schema.parts import Capture
 
 # Keys under which dump hooks commonly wrap the payload, to add a time of their own.
 _WRAPPERS = ("payload", "input", "stdin", "data", "event")
@@ -27,26 +29,35 @@ def payload_in(record: Record) -> dict[str, Any] | None:
     return None
 
 
-def read_capture(parser: Parser, record: Record, path: str, line: int) -> Capture | None:
-    """`parser` lends its digests. Without hook_event_name, the file's name is the event."""
+def read_capture(digest: Digest, record: Record, path: str, line: int) -> Capture | None:
+    """Without hook_event_name, the file's name is the event."""
     payload = payload_in(record)
     if payload is None:
         return None
-    event, transcript, tool = (payload.get(key) for key in ("hook_event_name", "transcript_path", "tool_name"))
-    if isinstance(transcript, str):
-        codex = "rollout-" in transcript.replace("\\", "/").rpartition("/")[2]
-    else:
-        codex = "transcript_path" in payload or ("turn_id" in payload and "prompt_id" not in payload)
+
+    def hashed(*keys: str) -> int | None:
+        return next((digest(name.encode()) for key in keys if (name := name_of(payload.get(key)))), None)
+
+    event = payload.get("hook_event_name")
     return Capture(
-        harness="codex" if codex else "claude-code",
-        session=parser.identify(payload.get("session_id")),
-        agent=parser.identify(payload.get("agent_id")),
-        turn=parser.identify(payload.get("prompt_id") or payload.get("turn_id")),
-        call=parser.identify(payload.get("tool_use_id")),
-        time=time_of(record.get("timestamp")),
+        harness=max(REGISTRY, key=lambda name: REGISTRY[name].claims_payload(payload)),
+        session=hashed("session_id"),
+        agent=hashed("agent_id"),
+        turn=hashed("prompt_id", "turn_id"),
+        call=hashed("tool_use_id"),
+        time=_seconds(load(record["timestamp"])) if "timestamp" in record else None,
         raw_event=event if isinstance(event, str) else os.path.basename(path).partition(".")[0],
         raw_keys=tuple(payload),
-        tool=tool if isinstance(tool, str) else "",
+        tool=name_of(payload.get("tool_name")) or "",
         path=path,
         line=line,
     )
+
+
+def _seconds(time: object) -> float | None:
+    """Dump hooks write a date, or a number of seconds or of their thousandths, millionths or billionths."""
+    try:
+        guesses = [float(time) / 1000**power for power in range(4)]  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        return seconds_of(time)
+    return next((seconds for seconds in guesses if EARLIEST <= seconds * 1000 < LATEST), None)

@@ -1,45 +1,22 @@
-"""The harnesses, and what each can record."""
+"""The harnesses: one for each folder here that has a vocabulary."""
 
-from collections.abc import Callable
-from pathlib import Path
-from typing import NamedTuple
+import importlib
 
-from scanner.harnesses.claude_code import files as claude_files
-from scanner.harnesses.claude_code.parser import ClaudeCodeParser
-from scanner.harnesses.codex import files as codex_files
-from scanner.harnesses.codex.parser import CodexParser
-from scanner.harnesses.parser import Parser, Settings
+from scanner.harnesses.harness import Harness
+from scanner.schema.facts import SideKind
+from scanner.vocabulary import HARNESSES
 
-
-class Harness(NamedTuple):
-    parser: Callable[[Settings], Parser]
-    default_roots: Callable[[], list[Path]]
-    marker: str  # the folder that shows its parent to be a configuration folder
-    never_opened: frozenset[str]  # names in a configuration folder
-    record_ids: bool  # each record has an id, which its copies keep
-    stop_summaries: bool  # every Stop firing leaves a record
-    auditable_from: int | None  # the first version that records a failed guard
-
-
-REGISTRY = {
-    "claude-code": Harness(
-        ClaudeCodeParser,
-        claude_files.default_roots,
-        claude_files.MARKER,
-        claude_files.NEVER_OPENED,
-        record_ids=True,
-        stop_summaries=True,
-        auditable_from=claude_files.AUDITABLE_FROM,
-    ),
-    "codex": Harness(
-        CodexParser,
-        codex_files.default_roots,
-        codex_files.MARKER,
-        codex_files.NEVER_OPENED,
-        record_ids=False,
-        stop_summaries=False,
-        auditable_from=None,
-    ),
+REGISTRY: dict[str, Harness] = {
+    name: importlib.import_module(f"scanner.harnesses.{name.replace('-', '_')}.harness").HARNESS for name in HARNESSES
 }
 
-side_kind = claude_files.side_kind
+
+def side_kind(path: str, root: str) -> SideKind | None:
+    for harness in REGISTRY.values():
+        if kind := harness.side_kind(path, root):
+            return kind
+    return None
+
+
+def owner_of(kind: SideKind) -> str:
+    return next(name for name, harness in REGISTRY.items() if kind in harness.side_kinds)

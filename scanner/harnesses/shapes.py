@@ -5,11 +5,10 @@ from operator import itemgetter
 from typing import Any, Generic, TypeVar
 
 import msgspec
-from xxhash import xxh3_64_intdigest
 
 from scanner.grammars import OTHER
 from scanner.reading.decoding import Record, load
-from scanner.rows import Fact, Role, Shape
+from scanner.schema.facts import Catalogue, Role, Shape, Word
 from scanner.vocabulary import Words
 
 T = TypeVar("T")
@@ -18,26 +17,20 @@ _CACHE_ENTRIES = 50_000
 _CACHE_KEY_BYTES = 2048
 
 
-class Facts:
-    """Names facts by their content, so that every process gives a fact the same number."""
+class Folder:
+    """Turns a record's words into facts, and gives their numbers. This is the only way from the one to the other."""
 
-    def __init__(self, words: Words, private: bool) -> None:
+    def __init__(self, words: Words, catalogue: Catalogue, keep_unknown: bool) -> None:
         self.words = words
-        self.packed: dict[int, bytes] = {}
-        self._private = private
-        self._numbers: dict[Fact, int] = {}
+        self._number = catalogue.number
+        self._keep_unknown = keep_unknown
 
-    def number(self, fact: Fact) -> int:
-        number = self._numbers.get(fact)
-        if number is None:
-            packed = msgspec.msgpack.encode(fact)
-            number = self._numbers[fact] = xxh3_64_intdigest(packed)
-            self.packed[number] = packed
-        return number
+    def word(self, field: str, value: object) -> int:
+        return self._number(Word(field, self.words.fold(field, value)))
 
-    def shape(self, found: Iterable[tuple[str, object]], role: Role = "") -> Shape:
-        """Fold (field, value) pairs. This is the only way from a record's words into a shape."""
-        single = {"type": "", "subtype": ""}
+    def shape(self, found: Iterable[tuple[str, object]], role: Role | None = None) -> int:
+        """From (field, value) pairs."""
+        single: dict[str, str | None] = {"type": None, "subtype": None}
         keys, values, unknown = set(), [], set()
         for field, value in found:
             word = self.words.fold(field, value)
@@ -47,10 +40,13 @@ class Facts:
                 single[field] = word
             elif field != "hook_event":  # events are counted by firing, not by record
                 values.append((field, word))
-            if self._private and word == OTHER:
+            if word == OTHER:
                 unknown.add((field, value[:100].encode(errors="replace").decode() if isinstance(value, str) else ""))
-        return Shape(
-            single["type"], single["subtype"], tuple(sorted(keys)), tuple(sorted(values)), role, tuple(sorted(unknown))
+        kept = tuple(sorted(unknown)) if self._keep_unknown else ()
+        return self._number(
+            Shape(
+                single["type"], single["subtype"], tuple(sorted(keys)), tuple(sorted(values)), role, bool(unknown), kept
+            )
         )
 
 
@@ -71,20 +67,20 @@ class Outliner(Generic[T]):
 
     def __init__(
         self,
-        facts: Facts,
+        folder: Folder,
         prefix: str,
-        plan: Callable[[Outline], T],
+        plan: Callable[[Outline, Record], T],
         wanted: Iterable[str] = (),
         skip: Iterable[str] = (),
-        role: Callable[[dict[str, Any]], Role] = lambda _: "",
+        role: Callable[[dict[str, Any]], Role | None] = lambda _: None,
     ) -> None:
-        self._facts = facts
+        self._folder = folder
         self._prefix = prefix
         self._plan = plan
         self._role = role
         self._paths = [
             (field, steps)
-            for field, paths in facts.words.paths.items()
+            for field, paths in folder.words.paths.items()
             for path in paths
             if path.startswith(prefix) and (steps := path.removeprefix(prefix).split("."))[0] not in skip
         ]
@@ -105,8 +101,8 @@ class Outliner(Generic[T]):
         known = {key: load(record[key]) for key in read}
         found: list[tuple[str, object]] = [("key", self._prefix + key) for key in keys]
         found += [(field, value) for field, steps in self._paths for value in _values_at(known, steps)]
-        shape = self._facts.number(self._facts.shape(found, self._role(known)))
-        outline = self._plan(Outline(tuple(found), known, shape))
+        shape = self._folder.shape(found, self._role(known))
+        outline = self._plan(Outline(tuple(found), known, shape), record)
 
         self._entries += 1
         if self._entries > _CACHE_ENTRIES:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from scanner.rows import Cause, Outcome, Status
+from scanner.schema.facts import Cause, Outcome, Status
 
 # Wording stands at the start of a text; only a command can come before it.
 HEAD = 1 << 18
@@ -41,7 +41,7 @@ class Match(msgspec.Struct, frozen=True):
     rest: str
 
 
-class Table:
+class Wordings:
     """The wordings that can stand in one place of a record. The first that matches wins."""
 
     def __init__(self, wordings: list[Wording]) -> None:
@@ -65,10 +65,10 @@ class Table:
 
 
 @functools.cache
-def tables(harness: str) -> dict[str, Table]:
+def tables(harness: str) -> dict[str, Wordings]:
     file = Path(__file__).parent / harness.replace("-", "_") / "wording.toml"
     places = msgspec.convert(tomllib.loads(file.read_text("utf-8")), dict[str, list[Wording]])
-    return {place: Table(wordings) for place, wordings in places.items()}
+    return {place: Wordings(wordings) for place, wordings in places.items()}
 
 
 @functools.cache

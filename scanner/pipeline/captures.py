@@ -5,13 +5,12 @@ from collections import Counter
 
 from scanner.errors import ScanError
 from scanner.harnesses.captures import is_payload, read_capture
-from scanner.harnesses.parser import Settings
-from scanner.harnesses.registry import REGISTRY
 from scanner.pipeline.inventory import Warn
 from scanner.reading.find import Found, find
 from scanner.reading.records import RecordReader
 from scanner.reading.streams import open_source
-from scanner.rows import Capture
+from scanner.schema.packing import Digest
+from scanner.schema.parts import Capture
 
 SUFFIXES = (".jsonl", ".json", ".ndjson", ".log", ".jsonl.zst", ".jsonl.gz")
 
@@ -23,11 +22,10 @@ def find_captures(root: str) -> Found:
     return found
 
 
-def read_captures(root: str, settings: Settings, warn: Warn) -> tuple[list[Capture], Counter[str]]:
+def read_captures(root: str, digest: Digest, warn: Warn) -> tuple[list[Capture], Counter[str]]:
     """The captures, and the count of lines that were `not_payloads` or `lost` and of files that were `unreadable`."""
     if not os.path.exists(root):
         raise ScanError(f"--captures {root}: no such file or folder")
-    parser = REGISTRY["claude-code"].parser(settings)
     found = find_captures(root)
     captures: list[Capture] = []
     faults: Counter[str] = Counter()
@@ -35,8 +33,8 @@ def read_captures(root: str, settings: Settings, warn: Warn) -> tuple[list[Captu
         try:
             with open_source(file.path) as source:
                 reader = RecordReader(source, is_payload)
-                for line, record in reader:
-                    if capture := read_capture(parser, record, file.path, line):
+                for record, line, *_ in reader:
+                    if capture := read_capture(digest, record, file.path, line):
                         captures.append(capture)
                     else:
                         faults["not_payloads"] += 1

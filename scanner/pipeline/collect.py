@@ -1,16 +1,17 @@
-"""Decide what each file is, and read the ones that may be transcripts."""
+"""Read files into their entries, in this process or in workers."""
 
 import contextlib
-import functools
 import os
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator
 
-from scanner.harnesses.parser import Settings
-from scanner.harnesses.registry import REGISTRY, side_kind
-from scanner.pipeline.extract import Extractor, Job
+from scanner.pipeline.classify import Classifier
+from scanner.pipeline.extract import Extractor, Job, Reply, Settings
 from scanner.reading.find import COMPRESSED, File
-from scanner.rows import Entry, Part
+from scanner.schema.facts import Catalogue
+from scanner.schema.layout import layouts
+from scanner.schema.parts import Entry, Part, Task
 
 RANGE = 32 << 20  # a larger file is read in ranges of this size, whatever the number of workers
 BATCH = 8 << 20
@@ -18,103 +19,98 @@ OPEN_COST = 16 << 10  # opening a file costs about as much as reading so many by
 WORTH_WORKERS = 24 << 20
 
 Progress = Callable[[int, int], None]  # (bytes read, bytes in all)
+Done = tuple[int, int, Reply]  # a batch's position, and the extractor that read it
+_Work = tuple[int, Job, Entry, int]  # its cost, and where its part goes
 
 
-def collect(
-    files: list[File],
-    settings: Settings,
-    jobs: int | None,
-    progress: Progress | None,
-    started: Callable[[], object] = lambda: None,
-) -> list[Entry]:
-    """An entry for each file, in the same order. `jobs=None` uses every core, if there is enough to read.
+class Collector:
+    """`jobs=None` uses every core, if there is enough to read. `started` is called once any workers are at work."""
 
-    `started` is called once the workers, if there are any, are at work.
-    """
-    entries = [Entry(file.path, file.size, [], side_kind(file.path, file.root)) for file in files]
-    off_limits = _OffLimits()
-    work = [
-        (cost, job, entry, position)
-        for file, entry in zip(files, entries, strict=True)
-        if not entry.side and file.size and not off_limits.covers(file)
-        for position, (cost, job) in enumerate(_jobs(file))
-    ]
-    for _, _, entry, _ in work:
-        entry.parts.append(Part())
-    work.sort(key=lambda item: item[0], reverse=True)
-    total = sum(item[0] for item in work)
-    if jobs is None:
-        jobs = max(1, min(_cores(), total // (WORTH_WORKERS // 2)))
+    def __init__(
+        self,
+        settings: Settings,
+        jobs: int | None = 1,
+        progress: Progress | None = None,
+        started: Callable[[], object] = lambda: None,
+    ) -> None:
+        self.settings = settings
+        self.catalogues = {name: Catalogue() for name in settings.vocabulary.harnesses}
+        self._jobs = jobs
+        self._progress = progress
+        self._started = started
 
-    batches: list[list[tuple[int, Job, Entry, int]]] = []
+    def collect(self, files: list[File]) -> list[Entry]:
+        """An entry for each file, in the same order."""
+        entries = list(map(Classifier().entry, files))
+        self.read([Task(entry) for entry, wanted in entries if wanted])
+        return [entry for entry, _ in entries]
+
+    def read(self, tasks: list[Task]) -> None:
+        """Add the parts that each task asks for to its entry."""
+        work: list[_Work] = []
+        for task in tasks:
+            for cost, job in _jobs(task):
+                work.append((cost, job, task.entry, len(task.entry.parts)))
+                task.entry.parts.append(Part())
+        done, total = 0, sum(item[0] for item in work)
+        count = self._jobs or max(1, min(_cores(), total // (WORTH_WORKERS // 2)))
+        batches = _batches(work, total, count)
+        numbers: defaultdict[tuple[int, str], list[int]] = defaultdict(lambda: [0])  # from an extractor's to ours
+        packed_as = layouts(self.settings.private)
+        jobs = [[item[1] for item in batch] for batch in batches]
+        # Closing ends the workers at once, should anything interrupt this loop.
+        with contextlib.closing(self._replies(jobs, min(count, len(jobs)))) as replies:
+            for index, extractor, reply in replies:
+                for harness, facts in reply.facts.items():
+                    numbers[extractor, harness] += map(self.catalogues[harness].number, facts)
+                for (cost, _, entry, position), part in zip(batches[index], reply.parts, strict=True):
+                    for section in part.sections:
+                        ours = numbers[extractor, section.harness]
+                        section.harness = sys.intern(section.harness)
+                        section.tables = {
+                            sys.intern(name): packed_as[name].renumbered(rows, ours)
+                            for name, rows in section.tables.items()
+                        }
+                    entry.parts[position] = part
+                    done += cost
+                if self._progress:
+                    self._progress(done, total)
+
+    def _replies(self, batches: list[list[Job]], count: int) -> Generator[Done, None, None]:
+        if count > 1:
+            from scanner.pipeline.workers import read_batches
+
+            yield from read_batches(batches, self.settings, count, self._started)
+        elif batches:
+            extractor = Extractor(self.settings)
+            yield from ((index, 0, extractor.read(batch)) for index, batch in enumerate(batches))
+
+
+def _batches(work: list[_Work], total: int, count: int) -> list[list[_Work]]:
+    batches: list[list[_Work]] = []
     room, left = 0, total
-    for item in work:
+    for item in sorted(work, key=lambda item: item[0], reverse=True):
         if room <= 0:
             batches.append([])
-            room = min(BATCH, left // (4 * jobs))  # smaller towards the end, so that the workers finish together
+            room = min(BATCH, left // (4 * count))  # smaller towards the end, so that the workers finish together
         batches[-1].append(item)
         room -= item[0]
         left -= item[0]
-
-    done = 0
-    facts: dict[int, bytes] = {}  # most parts have the same ones, which are then held once
-    # Closing ends the workers at once, should anything interrupt this loop.
-    with contextlib.closing(_read([[item[1] for item in batch] for batch in batches], settings, jobs)) as finished:
-        for index, parts in finished:
-            if not done:
-                started()
-            for (cost, _, entry, position), part in zip(batches[index], parts, strict=True):
-                part.facts = {number: facts.setdefault(number, fact) for number, fact in part.facts.items()}
-                entry.parts[position] = part
-                done += cost
-            if progress:
-                progress(done, total)
-    return entries
+    return batches
 
 
-def _read(batches: list[list[Job]], settings: Settings, jobs: int) -> Generator[tuple[int, list[Part]], None, None]:
-    if min(jobs, len(batches)) > 1:
-        from scanner.pipeline.workers import read_batches
-
-        return read_batches(batches, settings, min(jobs, len(batches)))
-    extractor = Extractor(settings)
-    return ((index, [extractor.read(job) for job in batch]) for index, batch in enumerate(batches))
-
-
-def _jobs(file: File) -> Iterator[tuple[int, Job]]:
-    if file.path.endswith(COMPRESSED):
-        yield file.size * 8 + OPEN_COST, Job(file.path)
+def _jobs(task: Task) -> Iterator[tuple[int, Job]]:
+    path, size = task.entry.path, task.entry.size
+    assert path
+    if path.endswith(COMPRESSED):
+        yield size * 8 + OPEN_COST, Job(path)
         return
-    for start in range(0, file.size, RANGE):
-        end = start + RANGE
-        yield min(RANGE, file.size - start) + OPEN_COST, Job(file.path, start, end if end < file.size else sys.maxsize)
+    for start in range(task.start, min(task.end, size), RANGE):
+        end = start + RANGE if start + RANGE < min(task.end, size) else task.end
+        yield min(end, size) - start + OPEN_COST, Job(path, start, end)
+    if task.tail > task.end:
+        yield task.tail - task.end + OPEN_COST, Job(path, task.end, task.tail)
 
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-class _OffLimits:
-    """What a configuration folder holds besides transcripts, such as credentials, is counted but not opened."""
-
-    def __init__(self) -> None:
-        self._names = frozenset().union(*(harness.never_opened for harness in REGISTRY.values()))
-        self._under = functools.cache(self._is_under)
-
-    def covers(self, file: File) -> bool:
-        return self._is_under(file.path, file.root)
-
-    def _is_under(self, path: str, root: str) -> bool:
-        folder, _, name = path.rpartition(os.sep)
-        if path == root or not folder:
-            return False
-        if name in self._names and (name.endswith(".json") or self._is_listed(folder, name)):
-            return True
-        return self._under(folder, root)
-
-    @staticmethod
-    def _is_listed(folder: str, name: str) -> bool:
-        return any(
-            name in harness.never_opened and os.path.isdir(os.path.join(folder, harness.marker))
-            for harness in REGISTRY.values()
-        )

@@ -1,21 +1,35 @@
-"""Read one file, or one range of it, into rows."""
+"""Read one file, or one range of it, into packed rows."""
 
 import itertools
 import sys
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from scanner.harnesses.parser import Parser, Settings
-from scanner.harnesses.registry import REGISTRY
-from scanner.reading.decoding import Record
-from scanner.reading.records import RecordReader
+import msgspec
+
+from scanner.harnesses.parser import OtherHarnessError, Parser
+from scanner.harnesses.parsers import Parsers
+from scanner.reading.records import Located, RecordReader
 from scanner.reading.streams import Source, open_source
-from scanner.rows import Part
+from scanner.schema.facts import Fact
+from scanner.schema.packing import Packer, digester
+from scanner.schema.parts import Part, Section, Stream
+from scanner.vocabulary import Vocabulary
 
 # A file is not a transcript if so many records, or so many damaged lines, go by without one that is recognised.
 PATIENCE = 1000
 
 _JSON_LINES = (".jsonl", ".jsonl.zst", ".jsonl.gz", ".ndjson")
+_UNPACKED = 2 << 20  # rows keep their records' bytes alive until they are packed
+
+
+class Settings(msgspec.Struct, frozen=True):
+    """How to read. Workers get a copy."""
+
+    vocabulary: Vocabulary
+    private: bool = False  # pack the columns that only private views and the store need
+    key: bytes | None = None  # hash ids under this key, for a store
 
 
 class Job(NamedTuple):
@@ -24,70 +38,109 @@ class Job(NamedTuple):
     end: int = sys.maxsize
 
 
+class Reply(msgspec.Struct, array_like=True):
+    """The parts of some jobs. Their facts are numbered as the extractor met them."""
+
+    parts: list[Part]
+    facts: dict[str, list[Fact]]  # by harness: those that no earlier reply had
+
+
 class Extractor:
     def __init__(self, settings: Settings) -> None:
-        self._only = settings.harness
-        self._parsers = [harness.parser(settings) for harness in REGISTRY.values()]
+        self._parsers = Parsers(settings.vocabulary)
+        self._packer = Packer(digester(settings.key), settings.private)
+        self._told = dict.fromkeys(self._parsers.catalogues, 0)
 
-    def read(self, job: Job) -> Part:
-        try:
-            return self._read(job)
-        except OSError as error:
-            for parser in self._parsers:
-                parser.begin()
-            return Part(error=error.strerror or "cannot be read")
-
-    def parser_for(self, record: Record) -> Parser | None:
-        return next((parser for parser in self._parsers if parser.recognises(record)), None)
-
-    def is_record(self, record: Record) -> bool:
-        return self.parser_for(record) is not None
+    def read(self, jobs: Iterable[Job]) -> Reply:
+        parts = []
+        for job in jobs:
+            try:
+                parts.append(self._read(job))
+            except OSError as error:
+                parts.append(Part(error=error.strerror or "cannot be read"))
+        facts = {name: catalogue.facts[self._told[name] :] for name, catalogue in self._parsers.catalogues.items()}
+        self._told = {name: len(catalogue.facts) for name, catalogue in self._parsers.catalogues.items()}
+        return Reply(parts, facts)
 
     def _read(self, job: Job) -> Part:
-        """Every range of a file is read as the harness that the file's beginning shows."""
+        """The file's beginning shows whether it is a transcript, and whose."""
         named = job.path.endswith(_JSON_LINES)
         with open_source(job.path) as source:
             if not named and not _may_be_json(source):
                 return Part()
-            reader = RecordReader(source, self.is_record)
+            reader = RecordReader(source, self._parsers.is_record, 0, sys.maxsize if job.start else job.end)
             reader.patience = PATIENCE
-            records = iter(reader)
-            seen = enumerate(itertools.islice(records, PATIENCE))
-            known = ((skipped, first, parser) for skipped, first in seen if (parser := self.parser_for(first[1])))
-            found = next(known, None)
-            if found is None:
-                return _only_limits(reader) if named and not job.start else Part()
-            skipped, first, parser = found
-            if self._only not in (None, parser.harness):
-                return Part(parser.harness)
-            if not skipped and job == Job(job.path):  # nearly always: the file is opened once
+            batches = reader.batches()
+            skipped, parser, rest = self._first_recognised(batches)
+            if parser and not skipped and not job.start:  # nearly always: the file is opened once
                 reader.patience = sys.maxsize
-                return _parse(parser, reader, itertools.chain([first], records))
+                return self._parse(parser, reader, itertools.chain([rest], batches))
+        if parser is None and not job.start and job.end < sys.maxsize:  # the first record may lie in a later range
+            with open_source(job.path) as source:
+                reader = RecordReader(source, self._parsers.is_record)
+                reader.patience = PATIENCE
+                _, parser, _ = self._first_recognised(reader.batches())
+        if parser is None:
+            return _only_limits(reader) if named and not job.start else Part()
         with open_source(job.path) as source:
-            reader = RecordReader(source, self.is_record, job.start, job.end)
-            return _parse(parser, reader, iter(reader))
+            reader = RecordReader(source, self._parsers.is_record, job.start, job.end)
+            return self._parse(parser, reader, reader.batches())
+
+    def _first_recognised(self, batches: Iterator[Iterable[Located]]) -> tuple[int, Parser | None, Iterable[Located]]:
+        """How many records come before it, its parser, and its batch from there on."""
+        skipped = 0
+        for batch in map(iter, batches):
+            for located in batch:
+                if parser := self._parsers.choose(located[0]):
+                    return skipped, parser, itertools.chain([located], batch)
+                skipped += 1
+                if skipped == PATIENCE:
+                    return skipped, None, ()
+        return skipped, None, ()
+
+    def _parse(self, parser: Parser, reader: RecordReader, batches: Iterator[Iterable[Located]]) -> Part:
+        streams = self._parsers.by_stream
+        packed: dict[Stream, defaultdict[str, list[bytes]]] = {(parser.harness, False): defaultdict(list)}
+        for each in self._parsers.by_harness.values():
+            each.begin()
+        add, offset, packed_to = parser.add, 0, 0
+        for batch in batches:
+            for record, line, offset, length, check in batch:
+                try:
+                    try:
+                        add(record, line, offset, length, check)
+                    except OtherHarnessError:
+                        parser = self._parsers.choose(record) or parser
+                        add = parser.add
+                        add(record, line, offset, length, check)
+                except RecursionError:
+                    parser.drop_unfinished()
+                    reader.too_deep(line)
+            if offset > packed_to + _UNPACKED:
+                packed_to = offset
+                self._pack(packed)
+        self._pack(packed)
+        sections = tuple(
+            Section(*stream, streams[stream].index, {table: b"".join(pieces) for table, pieces in tables.items()})
+            for stream, tables in packed.items()
+        )
+        return Part(sections, reader.lines, reader.by_line, dict(reader.damage) or None, tuple(reader.warnings))
+
+    def _pack(self, packed: dict[Stream, defaultdict[str, list[bytes]]]) -> None:
+        for stream, parser in self._parsers.by_stream.items():
+            for table, rows in parser.rows.items() if parser.records else ():
+                if rows:
+                    packed.setdefault(stream, defaultdict(list))[table].append(self._packer.pack(table, rows))
+                    rows.clear()
 
 
 def _only_limits(reader: RecordReader) -> Part:
     """Another program's file adds no damage. But what was too large to read may have been a transcript."""
     if not reader.damage["over_limit"]:
         return Part()
-    warnings = [warning for warning in reader.warnings if "limit" in warning[1]]
+    warnings = tuple(warning for warning in reader.warnings if "limit" in warning[1])
     return Part(damage={"over_limit": reader.damage["over_limit"]}, warnings=warnings)
 
 
 def _may_be_json(source: Source) -> bool:
     return source.stream.peek(1)[:4096].lstrip(b"\0 \t\r\n").startswith((b"{", b"["))
-
-
-def _parse(parser: Parser, reader: RecordReader, records: Iterator[tuple[int, Record]]) -> Part:
-    add = parser.add
-    for line, record in records:
-        try:
-            add(line, record)
-        except RecursionError:
-            parser.drop_unfinished()
-            reader.too_deep(line)
-    part = parser.finish()
-    part.lines, part.damage, part.warnings = reader.lines, dict(reader.damage), reader.warnings
-    return part

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from scanner.harnesses.registry import owner_of
 from scanner.reading.find import Found
-from scanner.rows import Entry
+from scanner.schema.parts import Change, Entry
 
 Warn = Callable[[str], None]
 
@@ -15,27 +16,31 @@ class Inventory:
     files: Counter[str] = field(default_factory=Counter)
     damage: Counter[str] = field(default_factory=Counter)
     transcripts: dict[str, list[Entry]] = field(default_factory=dict)
-    side_files: list[tuple[str, int]] = field(default_factory=list)  # (kind, size)
+    changes: list[tuple[str | None, Change]] = field(default_factory=list)  # (path, what a store saw)
+    side_files: list[tuple[str, str, int]] = field(default_factory=list)  # (harness, kind, size)
 
 
 def take_inventory(found: Found, entries: list[Entry], only: str | None, warn: Warn) -> Inventory:
     inventory = Inventory(Counter(not_transcripts=found.special, twins=found.twins))
     unreadable = list(found.unreadable)
     for entry in entries:
-        harness = "claude-code" if entry.side else entry.harness
+        held = [owner_of(entry.side)] if entry.side else list(dict.fromkeys(name for name, _ in entry.streams))
+        harnesses = [harness for harness in held if only in (None, harness)]
+        inventory.changes += [(entry.path, change) for change in entry.changes]
         if entry.error:
             unreadable.append((entry.path or "", entry.error))
             continue
-        if harness and only not in (None, harness):
+        if held and not harnesses:
             inventory.files["other_harness"] += 1
             continue
         if entry.side:
             inventory.files["side"] += 1
-            inventory.side_files.append((entry.side, entry.size))
-        elif harness:
+            inventory.side_files.append((held[0], entry.side, entry.size))
+        elif harnesses:
             inventory.files["read"] += 1
             inventory.files["deleted"] += entry.path is None
-            inventory.transcripts.setdefault(harness, []).append(entry)
+            for harness in harnesses:
+                inventory.transcripts.setdefault(harness, []).append(entry)
         else:
             inventory.files["not_transcripts"] += 1
         lines = 0

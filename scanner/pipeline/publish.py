@@ -2,7 +2,7 @@
 
 from msgspec import UNSET
 
-from scanner.correlate.folded import fold_out
+from scanner.correlate.counts import counts_of
 from scanner.pipeline.run import Analysis, for_each
 from scanner.public import gate, model
 from scanner.public.build import build
@@ -18,6 +18,6 @@ def publish(analysis: Analysis, coarse: bool) -> gate.Document:
         captures=UNSET if analysis.captures is None else model.CaptureInput(**analysis.captures),
     )
     options = model.Options(keep_copies=request.keep_copies, period=request.period() is not None)
-    folded = for_each(analysis.tables, lambda _, tables: fold_out(tables))
-    document = build(folded, found, inventory.side_files, options, analysis.vocabulary)
+    counts = for_each(analysis.tables, lambda _, tables: counts_of(tables))
+    document = build(counts, found, inventory.side_files, options, analysis.vocabulary)
     return gate.check(coarsen(document) if coarse else document, analysis.vocabulary)

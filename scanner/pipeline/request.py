@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+from typing import Literal
 
 from scanner.errors import ScanError
 from scanner.vocabulary import HARNESSES
@@ -12,6 +14,8 @@ from scanner.vocabulary import HARNESSES
 StrPath = str | os.PathLike[str]
 Paths = StrPath | Iterable[StrPath] | None
 When = str | date | None
+
+STORE_VARIABLE = "SESSIONSCAN_STORE"
 
 _AGO = re.compile(r"([0-9]{1,4})([hdw])")
 _MONTH = re.compile(r"[0-9]{4}-[0-9]{2}")
@@ -27,7 +31,7 @@ class Request:
     keep_copies: bool = False
     captures: StrPath | None = None
     vocabulary: StrPath | None = None
-    store: StrPath | None = None
+    store: StrPath | Literal[False] | None = None  # None: the one that the environment names, if any
     jobs: int | None = 1  # None: one for each core
 
     def __post_init__(self) -> None:
@@ -35,6 +39,10 @@ class Request:
             raise ScanError(f"--harness must be {' or '.join(HARNESSES)}")
         if self.jobs is not None and self.jobs < 1:
             raise ScanError("--jobs must be at least 1")
+
+    def store_folder(self) -> Path | None:
+        folder = self.store or os.environ.get(STORE_VARIABLE) if self.store is not False else None
+        return Path(folder).expanduser() if folder else None
 
     def roots(self) -> list[str] | None:
         """None if no path was given, and the harnesses' own folders are meant."""

@@ -13,17 +13,21 @@ from typing import TYPE_CHECKING, TypeVar
 
 from scanner import vocabulary
 from scanner.errors import ScanError
-from scanner.harnesses.parser import Settings
+from scanner.harnesses.recall import Recall
 from scanner.harnesses.registry import REGISTRY
-from scanner.pipeline.captures import read_captures
-from scanner.pipeline.collect import Progress, collect
+from scanner.pipeline.classify import Classifier
+from scanner.pipeline.collect import Collector, Progress
+from scanner.pipeline.extract import Settings
 from scanner.pipeline.inventory import Inventory, Warn, take_inventory
 from scanner.pipeline.request import Request
-from scanner.reading.find import File, Found, find
-from scanner.rows import Entry
+from scanner.reading.find import Found, find
+from scanner.schema.layout import layouts
+from scanner.schema.packing import Digest, digester
+from scanner.schema.parts import Entry
 
 if TYPE_CHECKING:
     from scanner.correlate.tables import Tables
+    from scanner.correlate.texts import Texts
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -40,48 +44,54 @@ class Analysis:
     inventory: Inventory
     tables: "dict[str, Tables]"
     captures: Counter[str] | None
+    digest: Digest  # by which the tables' ids were hashed
+
+    def texts(self, harness: str) -> "Texts":
+        from scanner.correlate.texts import Texts
+
+        return Texts(self.tables[harness], Recall(self.vocabulary), self.digest)
 
 
 def analyse(
-    request: Request,
-    *,
-    names: bool = False,
-    text: bool = False,
-    warn: Warn = _log.warning,
-    progress: Progress | None = None,
+    request: Request, *, private: bool = False, warn: Warn = _log.warning, progress: Progress | None = None
 ) -> Analysis:
-    period = request.period()
-    settings = Settings(vocabulary.load(request.vocabulary), request.harness, names, text)
-    roots = _roots(request)
+    """With `private`, the tables have the columns that the private views need."""
+    period, roots, store = request.period(), _roots(request), request.store_folder()
+    settings = Settings(vocabulary.load(request.vocabulary), private or store is not None)
 
     with ThreadPoolExecutor(1) as threads:
-
-        def read(files: list[File], settings: Settings) -> list[Entry]:
-            # polars takes as long to import as 100 MB take to read, so it is imported while the workers read.
-            started = functools.partial(threads.submit, importlib.import_module, "scanner.public.build")
-            return collect(files, settings, request.jobs, progress, started)
-
-        if request.store is None:
+        # polars takes as long to import as 100 MB take to read, so it is imported while the workers read.
+        ahead = "scanner.correlate.tables" if private else "scanner.public.build"
+        started = functools.partial(threads.submit, importlib.import_module, ahead)
+        collector = Collector(settings, request.jobs, progress, started)
+        if store is None:
             found = _find(request, roots, lambda _: False)
-            entries = read(found.files, settings)
+            entries = collector.collect(found.files)
         else:
-            found, entries, settings = _through_store(request, Path(request.store), roots, settings, warn, read)
-    from scanner.correlate.captures import join_captures
-    from scanner.correlate.tables import correlate
+            found, entries = _through_store(request, store, roots, collector, warn)
+    from scanner.correlate.frames import Frames
+    from scanner.correlate.tables import Tables
 
     inventory = take_inventory(found, entries, request.harness, warn)
-    if not inventory.transcripts and (names or not inventory.damage):
+    if not inventory.transcripts and (private or not inventory.damage):
         which = f"{request.harness} " if request.harness else ""
         others = f" Files there that are empty, unreadable or something else: {len(entries):,}." if entries else ""
         raise ScanError(f"no {which}transcript found. Looked in: {', '.join(roots) or 'no path'}.{others}")
-    tables = for_each(inventory.transcripts, lambda harness, files: correlate(harness, files, request.keep_copies))
-    counts = None
+
+    def correlate(harness: str, files: list[Entry]) -> Tables:
+        frames = Frames(harness, files, collector.catalogues[harness], layouts(settings.private))
+        return Tables(harness, frames, request.keep_copies)
+
+    tables, digest, counts = for_each(inventory.transcripts, correlate), digester(collector.settings.key), None
     if request.captures is not None:
-        captures, counts = read_captures(os.fspath(request.captures), settings, warn)
+        from scanner.correlate.captures import join_captures
+        from scanner.pipeline.captures import read_captures
+
+        captures, counts = read_captures(os.fspath(request.captures), digest, warn)
         counts.update(join_captures(captures, tables, settings.vocabulary, period, request.harness, warn))
     if period:
         tables = {harness: table.within(*period) for harness, table in tables.items()}
-    return Analysis(request, settings.vocabulary, inventory, tables, counts)
+    return Analysis(request, settings.vocabulary, inventory, tables, counts, digest)
 
 
 def for_each(harnesses: dict[str, T], work: Callable[[str, T], U]) -> dict[str, U]:
@@ -111,23 +121,19 @@ def _find(request: Request, roots: list[str], remembered: Callable[[str], bool])
 
 
 def _through_store(
-    request: Request,
-    folder: Path,
-    roots: list[str],
-    settings: Settings,
-    warn: Warn,
-    read: Callable[[list[File], Settings], list[Entry]],
-) -> tuple[Found, list[Entry], Settings]:
+    request: Request, folder: Path, roots: list[str], collector: Collector, warn: Warn
+) -> tuple[Found, list[Entry]]:
     from scanner.store.database import FILE_NAME, transaction
     from scanner.store.refresh import Store
 
-    with transaction(folder.expanduser(), warn) as database:
-        settings = Settings(settings.vocabulary, key=database.key)  # both harnesses are stored, whichever is counted
-        store = Store(database, [os.path.realpath(root) for root in roots], settings.vocabulary)
+    words = collector.settings.vocabulary
+    with transaction(folder, warn) as database:
+        collector.settings = Settings(words, private=True, key=database.key)
+        store = Store(database, [os.path.realpath(root) for root in roots], words, collector.catalogues)
         found = _find(request, roots, store.remembers)
-        own = os.path.realpath(folder.expanduser() / FILE_NAME)
+        own = os.path.realpath(folder / FILE_NAME)
         files = [file for file in found.files if not file.path.startswith(own)]
-        entries = store.refresh(files, lambda changed: read(changed, settings))
+        entries = store.refresh(files, Classifier().entry, collector.read)
     if store.elsewhere and request.harness is None:
         warn(f"stored files that lie under other paths, and are not counted in this scan: {store.elsewhere:,}")
-    return found, entries, settings
+    return found, entries

@@ -7,9 +7,7 @@ from typing import IO
 
 import msgspec
 
-from scanner.harnesses.parser import Settings
-from scanner.pipeline.extract import Extractor, Job
-from scanner.rows import Part
+from scanner.pipeline.extract import Extractor, Job, Reply, Settings
 
 
 def send(stream: IO[bytes], message: object) -> None:
@@ -34,9 +32,9 @@ def main() -> None:
         extractor = Extractor(msgspec.msgpack.decode(receive(requests), type=Settings))
         while True:
             batch = msgspec.msgpack.decode(receive(requests), type=list[tuple[bytes, int, int]])
-            reply: list[Part] | str
+            reply: Reply | str
             try:
-                reply = [extractor.read(Job(os.fsdecode(path), start, end)) for path, start, end in batch]
+                reply = extractor.read(Job(os.fsdecode(path), start, end) for path, start, end in batch)
             except Exception as error:  # only the name is passed on: a message could quote a record
                 reply = type(error).__name__
             send(replies, reply)

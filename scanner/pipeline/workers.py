@@ -11,29 +11,30 @@ import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 
 import msgspec
 
 from scanner.errors import ScanError
-from scanner.harnesses.parser import Settings
-from scanner.pipeline.extract import Job
+from scanner.pipeline.extract import Job, Reply, Settings
 from scanner.pipeline.worker import receive, send
-from scanner.rows import Part
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from scanner.pipeline.worker import main; main()"
 _DIED = "a worker process died (out of memory?), so the counts would be short. --jobs 1 reads without workers"
-_decode = msgspec.msgpack.Decoder(list[Part] | str).decode
+_decode = msgspec.msgpack.Decoder(Reply | str).decode
 
-Done = tuple[int, list[Part]]  # a batch's position, and its parts
+Done = tuple[int, int, Reply]  # a batch's position, and the worker that read it
 
 
-def read_batches(batches: list[list[Job]], settings: Settings, count: int) -> Generator[Done, None, None]:
+def read_batches(
+    batches: list[list[Job]], settings: Settings, count: int, started: Callable[[], object]
+) -> Generator[Done, None, None]:
     waiting = deque(enumerate(batches))
     finished: queue.SimpleQueue[Done | str] = queue.SimpleQueue()
     with contextlib.ExitStack() as workers:
         for _ in range(count):
             workers.enter_context(_Worker(settings, waiting, finished))
+        started()
         for _ in batches:
             done = finished.get()
             if isinstance(done, str):
@@ -90,8 +91,8 @@ class _Worker:
         assert self._process.stdout
         failure = _DIED
         try:
-            while isinstance(reply := _decode(receive(self._process.stdout)), list):
-                self._finished.put((self._given.get(), reply))
+            while isinstance(reply := _decode(receive(self._process.stdout)), Reply):
+                self._finished.put((self._given.get(), self._process.pid, reply))
                 self._room.release()
             failure = f"a worker process failed with {reply}, so the counts would be short"
         except (EOFError, OSError, MemoryError, msgspec.DecodeError):

@@ -26,7 +26,7 @@ def check_grouping(group_by: str | None) -> None:
 
 
 def denials_view(named: list[Named], group_by: str | None) -> dict[str, Any]:
-    denials = stacked([denials_of(one) for one in named])
+    denials = stacked([denials_of(one, text=group_by is None) for one in named])
     if group_by is None:
         return {"total": len(denials), "denials": denials.to_dicts()}
     groups = denials.group_by(name=GROUPINGS[group_by]).agg(count=pl.len(), causes="cause", last=pl.col("time").max())

@@ -1,74 +1,130 @@
-"""Put names on the rows of the tables: projects, sessions, files and the texts behind notes."""
+"""Put names on chosen rows: projects, sessions, files and texts. Only the records of those rows are read."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any
 
 import polars as pl
 
 from scanner.correlate.tables import Tables
+from scanner.correlate.texts import CHANGED, Texts, as_prose
 from scanner.errors import ScanError
-from scanner.grammars import EARLIEST, version_word
+from scanner.grammars import ABSENT
+from scanner.pipeline.run import Analysis
 
 PLACE = ("harness", "time", "version", "project", "session", "agent", "file", "line")
+LONGEST_TEXT = 2000
 
 
 class Named:
-    """One harness's tables, read with names."""
+    """One harness's tables, with the means to name their rows. What only a store still knows of has no names."""
 
-    def __init__(self, tables: Tables) -> None:
-        self.tables = tables
-        # A session stays in the project where it began, wherever it or its subagents go afterwards.
-        threads = tables.threads.filter(pl.col("cwd") != 0).sort("side", maintain_order=True)
-        began = dict(threads.filter(pl.col("session") != 0).select("session", "cwd").reverse().iter_rows())
-        folders = (began.get(session, cwd) for session, cwd in tables.threads.select("session", "cwd").iter_rows())
-        self.projects = self.texts(folders)
+    def __init__(self, tables: Tables, texts: Texts, full_text: bool = False) -> None:
+        self.tables, self.texts = tables, texts
+        self._longest = None if full_text else LONGEST_TEXT
 
-    def texts(self, notes: Iterable[int | None]) -> pl.Series:
-        return pl.Series([self.tables.notes.get(note or 0) for note in notes], dtype=pl.String)
+    @cached_property
+    def projects(self) -> pl.Series:
+        """For each span, the hash of the folder where its session began, wherever it or its subagents went later."""
+        spans = self.tables.spans
+        began = spans.drop_nulls(["cwd", "session"]).sort("subagent", maintain_order=True)
+        began = began.unique("session", keep="first").select("session", began="cwd")
+        return spans.join(began, on="session", how="left", maintain_order="left").select(
+            project=pl.coalesce("began", "cwd")
+        )["project"]
 
-    def place(self, frame: pl.DataFrame, **notes: str) -> pl.DataFrame:
-        """The frame with the columns of PLACE, and with a new column of texts for each column of notes."""
-        frame = self.tables.placed(frame)
-        time = pl.col("time").cast(pl.Int64)
-        paths = pl.Series(
-            [path and path.encode(errors="replace").decode() for path in self.tables.paths], dtype=pl.String
-        )
+    def project_names(self, hashes: pl.Series) -> pl.Series:
+        return self.texts.names("owners", "cwd", hashes).alias("project")
+
+    def id_names(self, hashes: pl.Series) -> pl.Series:
+        """The ids of sessions or subagents."""
+        names = self.texts.names("owners", "session", hashes)
+        for column in ("agent", "parent"):
+            if names.null_count() > hashes.null_count():
+                names = self.texts.names("owners", column, hashes)
+        return names
+
+    def place(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """The frame, with the columns of PLACE."""
+        found = self.tables.at(frame.select("record"), "time", "version", "line", "span", "file", "session", "agent")
+        paths = [path and path.encode(errors="replace").decode() for path in self.tables.frames.paths]
+        file = pl.Series(paths, dtype=pl.String).gather(found["file"])
+        named = file.is_not_null() & found["line"].is_not_null()
+
+        def shown(hashes: pl.Series) -> pl.Series:
+            return hashes.set(~named, None)
+
         return frame.with_columns(
-            *(self.texts(frame[column]).alias(name) for name, column in notes.items()),
-            harness=pl.lit(self.tables.harness),
-            time=pl.when(time >= EARLIEST).then(time).cast(pl.Datetime("ms", "UTC")),
-            version=pl.Series(map(version_word, frame["version"]), dtype=pl.String),
-            project=self.projects.gather(frame["thread"]),
-            session=self.texts(frame["session"]),
-            agent=self.texts(frame["agent"]),
-            file=paths.gather(frame["file"]),
+            harness=pl.lit(self.tables.name),
+            time=found["time"].cast(pl.Datetime("ms", "UTC")),
+            version=found["version"].cast(pl.String).fill_null(ABSENT),
+            project=self.project_names(shown(self.projects.gather(found["span"]))),
+            session=self.id_names(shown(found["session"])),
+            agent=self.id_names(shown(found["agent"])),
+            file=pl.when(named).then(file),
+            line=pl.when(named).then(found["line"]),
         )
 
-    def keep_threads(self, wanted: pl.Series) -> None:
-        tables = self.tables.keeping(wanted.gather(self.tables.records["thread"]))
+    def column(self, rows: Iterable[Any], field: str, render: Callable[[Any], str | None] = as_prose) -> pl.Series:
+        """A field of rows that `texts.rows` gave."""
+
+        def text(row: Any) -> str | None:
+            if row is None or isinstance(row, str):
+                return CHANGED if row == "changed" else None
+            value = render(getattr(row, field))
+            return value[: self._longest] if value else None
+
+        return pl.Series(field, list(map(text, rows)), dtype=pl.String)
+
+    def trace_texts(self, traces: pl.DataFrame) -> pl.Series:
+        """The frame has `record`, `nth` and `form`. A trace of the form `denial` is a result."""
+        record, refusal = pl.col("record"), pl.col("form") == "denial"
+        places = traces.select(traces=pl.when(~refusal).then(record), results=pl.when(refusal).then(record))
+        own, of_results = (self.column(self.texts.rows(one.name, one, traces["nth"]), "text") for one in places)
+        return own.fill_null(of_results)
+
+    def commands(self, hashes: pl.Series) -> pl.Series:
+        """The commands of hooks, and the sources of rules."""
+        self.texts.names("traces", "command", hashes)
+        return self.texts.names("results", "source", hashes).str.slice(0, self._longest)
+
+    def keep_spans(self, wanted: pl.Series) -> None:
+        tables = self.tables.keeping(wanted.gather(self.tables.records["span"]))
         if tables.captures is not None:
-            tables.captures = tables.captures.filter(
-                pl.col("session").is_in(tables.threads["session"].filter(wanted).implode())
-            )
+            sessions = tables.spans["session"].filter(wanted)
+            tables.captures = tables.captures.filter(pl.col("session").is_in(sessions.implode()))
         self.tables = tables
 
 
-def name_tables(tables: dict[str, Tables], project: str | None = None) -> list[Named]:
+def name_tables(analysis: Analysis, project: str | None = None, full_text: bool = False) -> list[Named]:
     """`project` is a folder, which includes those below it, or any part of a project's path."""
-    named = [Named(tables[harness]) for harness in sorted(tables)]
+    named = [Named(tables, analysis.texts(harness), full_text) for harness, tables in sorted(analysis.tables.items())]
     if project is None:
         return named
-    known = sorted({folder for one in named for folder in one.projects.drop_nulls().unique()})
-    folder = os.path.abspath(os.path.expanduser(project))
-    is_path = project in (".", "..") or project.startswith(("./", "../", "~")) or os.path.isabs(project)
-    chosen = [
-        name
-        for name in known
-        if (f"{name}{os.sep}".startswith(os.path.join(folder, "")) if is_path else project.lower() in name.lower())
+    folders = [one.project_names(one.projects) for one in named]
+    known = sorted({folder for names in folders for folder in names.drop_nulls().unique()})
+    chosen = [folder for folder in known if _is_meant(folder, project)]
+    # A folder whose transcripts are all deleted has no name left, but its hash can still be matched.
+    exact = analysis.digest(os.path.abspath(os.path.expanduser(project)).encode(errors="replace"))
+    wanted = [
+        (names.is_in(chosen) | (one.projects == exact)).fill_null(False)
+        for one, names in zip(named, folders, strict=True)
     ]
-    if not chosen:
+    if not any(spans.any() for spans in wanted):
         some = ", ".join(known[:5]) + (", ..." if len(known) > 5 else "")
-        raise ScanError(f"--project {project} matches no session's folder. Found: {some or 'none'}")
-    for one in named:
-        one.keep_threads(one.projects.is_in(chosen).fill_null(False))
+        raise ScanError(f"the project {project} matches no session's folder. Found: {some or 'none'}")
+    for one, spans in zip(named, wanted, strict=True):
+        one.keep_spans(spans)
     return named
+
+
+def _is_meant(folder: str, project: str) -> bool:
+    """Either slash separates, whichever system the transcript or the user comes from."""
+    folder, project = folder.replace("\\", "/"), project.replace("\\", "/")
+    if project in (".", "..") or project.startswith(("./", "../", "~", "/")):
+        whole = os.path.abspath(os.path.expanduser(project)).replace("\\", "/")
+        return any(f"{folder}/".startswith(f"{path.rstrip('/')}/") for path in (whole, project))
+    if project[1:3] == ":/":
+        return f"{folder}/".lower().startswith(f"{project.rstrip('/')}/".lower())
+    return project.rstrip("/").lower() in folder.lower()

@@ -6,66 +6,77 @@ from typing import Any
 
 import polars as pl
 
-from scanner.harnesses.registry import REGISTRY
-from scanner.private.naming import Named
-from scanner.rows import OUTCOMES
+from scanner.correlate.tables import Tables
+from scanner.schema.facts import OUTCOMES
 
-_SCHEMA: dict[str, Any] = {
-    "firing": pl.UInt32,
-    "record": pl.UInt32,
-    "event": pl.String,
-    "call": pl.UInt32,
-    "command": pl.UInt64,
-    "outcome": pl.String,
-    "duration_ms": pl.UInt32,
-    "exit_code": pl.UInt32,
-    "text": pl.UInt64,
-    "callback": pl.Boolean,
-}
+_PARTS = ("first", "decisive", "timed", "worded")  # the traces that make up a run, by their place in its firing
+_SCHEMA: dict[str, Any] = {"pattern": pl.UInt64, "outcome": pl.String, **dict.fromkeys(_PARTS, pl.UInt32)}
 
 
 @dataclass
 class _Run:
-    record: int
-    command: int
-    outcome: str
-    duration: int
-    exit: int
-    text: int
+    command: int | None
     callback: bool
-    listed: bool = False  # the harness listed it as one of all the hooks of the firing
+    outcome: str
+    first: int
+    decisive: int
+    timed: int | None
+    worded: int | None
+    enumerated: bool = False  # the harness named it in a list of all the hooks of the firing
 
     def take(self, trace: dict[str, Any]) -> None:
         if OUTCOMES.index(trace["outcome"]) < OUTCOMES.index(self.outcome):
-            self.outcome, self.record, self.text = trace["outcome"], trace["record"], trace["text"] or self.text
-        self.duration = self.duration or trace["duration"]
+            self.outcome, self.decisive = trace["outcome"], trace["place"]
+            self.worded = trace["place"] if trace["has_text"] else self.worded
+        if self.timed is None and trace["timed"]:
+            self.timed = trace["place"]
 
 
-def runs_of(named: Named) -> pl.DataFrame:
-    """A row for each run. `hook` is null where the disk does not name it."""
-    tables = named.tables
-    first_auditable = REGISTRY[tables.harness].auditable_from or 0
-    traces = tables.placed(tables.traces).sort("firing", maintain_order=True)
+def runs_of(tables: Tables) -> pl.DataFrame:
+    """A row for each run. `command` is null where the disk does not name it; `worded` is the trace with its message.
+
+    Most firings repeat a pattern of traces, so only one of each pattern is taken apart.
+    """
+    traces = tables.traces.with_columns(audited=tables.audited(tables.traces)).with_row_index("trace")
+    row, firing = pl.int_range(pl.len(), dtype=pl.UInt32), pl.col("firing")
+    traces = traces.sort("firing", maintain_order=True).with_columns(
+        place=row - pl.when(firing.ne_missing(firing.shift())).then(row).forward_fill(),
+        timed=pl.col("duration").is_not_null(),
+        row=row,
+    )
+    features = ("place", "form", "event", "outcome", "run", "callback", "command", "has_text", "timed", "audited")
+    firings = (
+        traces.with_columns(pattern=pl.struct(features).hash())
+        .group_by("firing")
+        .agg(pl.col("pattern").bitwise_xor(), pl.col("row", "event", "call").first())
+    )
+    examples = traces.join(firings.unique("pattern").select("firing", "pattern"), on="firing", maintain_order="left")
     rows = []
-    for firing, group in itertools.groupby(traces.iter_rows(named=True), lambda trace: trace["firing"]):
+    for pattern, group in itertools.groupby(
+        examples.select("pattern", *features).to_dicts(), lambda row: row["pattern"]
+    ):
         evidence = list(group)
-        first = evidence[0]
-        for run in _split(evidence, first["version"] >= first_auditable):
-            measures = (value - 1 if value else None for value in (run.duration, run.exit))
-            rows.append(
-                (
-                    firing,
-                    run.record,
-                    first["event"],
-                    first["call"],
-                    run.command,
-                    run.outcome,
-                    *measures,
-                    run.text,
-                    run.callback,
-                )
-            )
-    return named.place(pl.DataFrame(rows, _SCHEMA, orient="row"), hook="command", message="text")
+        runs = _split(evidence, evidence[0]["audited"] or not tables.harness.auditable_from)
+        rows += [(pattern, run.outcome, run.first, run.decisive, run.timed, run.worded) for run in runs]
+    found = firings.sort("firing").join(
+        pl.DataFrame(rows, _SCHEMA, orient="row"), on="pattern", maintain_order="left_right"
+    )
+
+    def of(part: str, column: str) -> pl.Series:
+        return traces[column].gather(found["row"] + found[part])
+
+    return found.select(
+        "firing",
+        "event",
+        "call",
+        "outcome",
+        record=of("decisive", "record"),
+        command=of("first", "command"),
+        callback=of("first", "callback"),
+        exit_code=of("first", "exit"),
+        duration_ms=of("timed", "duration"),
+        worded=of("worded", "trace"),
+    )
 
 
 def _split(evidence: list[dict[str, Any]], output_is_recorded: bool) -> list[_Run]:
@@ -81,7 +92,7 @@ def _split(evidence: list[dict[str, Any]], output_is_recorded: bool) -> list[_Ru
                 else:
                     runs.append(run := _run(trace))
                 run.take(trace)
-                run.listed = True
+                run.enumerated = True
 
     rest = [trace for trace in evidence if not trace["run"] and trace["form"] != "progress"]
     for trace in sorted(rest, key=lambda trace: (not trace["command"], trace is summary)):
@@ -108,7 +119,7 @@ def _owners(trace: dict[str, Any], runs: list[_Run]) -> list[_Run]:
     # Context and a halt are asked for in JSON, whose printing is recorded, except on UserPromptSubmit.
     if trace["outcome"] in ("context", "halted") and trace["event"] != "UserPromptSubmit" and printed:
         return printed
-    return [run for run in runs if run.listed and run.outcome == "unknown"]
+    return [run for run in runs if run.enumerated and run.outcome == "unknown"]
 
 
 def _is_news(trace: dict[str, Any], runs: list[_Run]) -> bool:
@@ -118,4 +129,6 @@ def _is_news(trace: dict[str, Any], runs: list[_Run]) -> bool:
 
 
 def _run(trace: dict[str, Any]) -> _Run:
-    return _Run(*(trace[key] for key in ("record", "command", "outcome", "duration", "exit", "text", "callback")))
+    place = trace["place"]
+    timed, worded = (place if trace[key] else None for key in ("timed", "has_text"))
+    return _Run(trace["command"], trace["callback"], trace["outcome"], place, place, timed, worded)

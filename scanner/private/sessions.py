@@ -6,6 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from scanner.errors import ScanError
+from scanner.harnesses.registry import REGISTRY
 from scanner.private.naming import Named
 
 
@@ -17,9 +18,7 @@ class Session(NamedTuple):
 
 def relatives(file: Path) -> list[Path]:
     """The file, and the places beside it where its subagents may have written."""
-    folder = file.with_name(file.name.partition(".")[0])
-    prefix = "rollout-" if file.name.startswith("rollout-") else "agent-"
-    return [file, *([folder] if folder.is_dir() else []), *sorted(file.parent.glob(f"{prefix}*.jsonl*"))]
+    return [file, *(path for harness in REGISTRY.values() for path in harness.relatives(file))]
 
 
 def find_session(named: list[Named], wanted: str | Path) -> Session:
@@ -39,11 +38,11 @@ def find_session(named: list[Named], wanted: str | Path) -> Session:
         raise ScanError(f"{len(found)} sessions match {wanted}: {some}. Give more of the id")
     harness, name = found[0]
     own = matches if name is None else runs.filter((pl.col("session") == name) & (pl.col("harness") == harness))
-    return Session(harness, name, sorted(own["file"].unique()))
+    return Session(harness, name, sorted(own["file"].drop_nulls().unique()))
 
 
 def _runs(named: Named) -> pl.DataFrame:
     """The latest record of each run of records with one owner; where a period is given, the latest within it."""
-    records = named.tables.records.select("thread", "time", "inside").with_row_index("record")
-    latest = records.group_by("thread").agg(pl.col("record", "inside").sort_by("inside", "time").last())
-    return named.place(latest.drop("thread")).select("harness", "session", "agent", "file", "record", "time", "inside")
+    records = named.tables.records.select("span", "time", inside=named.tables.inside).with_row_index("record")
+    latest = records.group_by("span").agg(pl.col("record", "inside").sort_by("inside", "time").last())
+    return named.place(latest.drop("span")).select("harness", "session", "agent", "file", "record", "time", "inside")

@@ -5,7 +5,6 @@ from typing import Any
 
 import polars as pl
 
-from scanner.correlate.frames import at
 from scanner.private.frames import calls_of, denials_of, firings_of
 from scanner.private.naming import Named
 
@@ -27,18 +26,25 @@ _BEFORE_TURN = (
 
 def timeline_view(named: Named, session: str | None, show_text: bool) -> dict[str, Any]:
     if session is not None:
-        named.keep_threads(named.texts(named.tables.threads["session"]).eq_missing(session))
-    records = named.tables.records
+        named.keep_spans(named.id_names(named.tables.spans["session"]).eq_missing(session))
+    records = _records(named)
     # Times step backwards within a file, so a record is never placed before one that was written earlier.
-    clock = records.select(pl.col("time").cum_max().over("file")).to_series()
+    clock = records.select(pl.col("time").fill_null(0).cum_max().over("file")).to_series()
     events = sorted(
         [*_events(named, show_text), *_captures(named)],
-        key=lambda event: (clock[event["record"]], event["record"], event.pop("side", 0), _KINDS.index(event["kind"])),
+        key=lambda event: (clock[event["record"]], event["record"], event.pop("nudge", 0), _KINDS.index(event["kind"])),
     )
     for event in events:
         del event["record"]
-    project = named.projects.gather(records.filter("inside")["thread"].head(1))
-    return {"harness": named.tables.harness, "session": session, "project": next(iter(project), None), "events": events}
+    project = named.project_names(named.projects.gather(records.filter("inside")["span"].head(1)))
+    return {"harness": named.tables.name, "session": session, "project": next(iter(project), None), "events": events}
+
+
+def _records(named: Named) -> pl.DataFrame:
+    tables = named.tables
+    return tables.at(tables.records.with_row_index("record"), "file", "thread", "subagent").with_columns(
+        inside=tables.inside
+    )
 
 
 def _events(named: Named, show_text: bool) -> Iterator[Event]:
@@ -48,18 +54,23 @@ def _events(named: Named, show_text: bool) -> Iterator[Event]:
         shown = (*columns, *(text if show_text else ()))
         return frame.select(pl.lit(kind).alias("kind"), "time", "agent", *shown, "file", "line", "record").to_dicts()
 
-    counted = tables.records.with_row_index("record").filter(pl.col("kept") & pl.col("inside"))
-    starts = counted.filter(tables.threads["side"].gather(counted["thread"])).unique("conversation", keep="first")
+    counted = _records(named).filter(pl.col("kept") & pl.col("inside"))
+    starts = counted.filter("subagent").unique("thread", keep="first")
     yield from rows("subagent", named.place(starts.select("record")))
-    prompts = at(tables.turns, tables.records, "role").filter(pl.col("role") == "prompt")
-    yield from rows("prompt", named.place(prompts, text="text"), text=("text",))
-    yield from rows("call", calls_of(named), "call_id", "tool", "status", "failed_open", text=("input", "output"))
+    prompts = tables.at(tables.turns, "role").filter(pl.col("role") == "prompt")
+    texts = named.texts.rows("turns", prompts["record"], prompts["nth"])
+    yield from rows("prompt", named.place(prompts).with_columns(named.column(texts, "text")), text=("text",))
+    yield from rows(
+        "call", calls_of(named, show_text), "call_id", "tool", "status", "failed_open", text=("input", "output")
+    )
     captured = pl.col("firing").is_in(
         [] if tables.captures is None else tables.captures["firing"].drop_nulls().implode()
     )
     columns = ("event", "outcome", "call_id", "hooks", "duration_ms", captured.alias("captured"))
-    yield from rows("hook", firings_of(named), *columns, text=("message",))
-    yield from rows("denial", denials_of(named), "call_id", "tool", "cause", "evidence", "by", "next", text=("reason",))
+    yield from rows("hook", firings_of(named, show_text), *columns, text=("message",))
+    yield from rows(
+        "denial", denials_of(named, show_text), "call_id", "tool", "cause", "evidence", "by", "next", text=("reason",)
+    )
     yield from rows("stop-chain", named.place(tables.chains), "length")
     yield from rows("compaction", named.place(counted.filter(pl.col("role") == "compaction").select("record")))
 
@@ -70,26 +81,26 @@ def _captures(named: Named) -> Iterator[Event]:
     if tables.captures is None:
         return
     results = dict(tables.calls.drop_nulls("ended").select("record", "ended").iter_rows())
-    records = tables.records.with_row_index("record")
-    turn = pl.col("record").is_in(tables.turns.filter(pl.col("turn") != 0)["record"].implode()).cum_sum()
+    records = _records(named)
+    turn = pl.col("record").is_in(tables.turns.drop_nulls("turn")["record"].implode()).cum_sum()
     ends = records.select(turn=pl.col("record").max().over("file", turn), file=pl.col("record").max().over("file"))
     for capture in tables.captures.filter(pl.col("joined") & ~pl.col("traced")).iter_rows(named=True):
-        event, record, side = capture["event"], capture["record"], 1
+        event, record, nudge = capture["event"], capture["record"], 1
         if capture["on_call"]:
             record = results.get(record, record) if event in _AFTER_RESULT else record
         elif event in _BEFORE_TURN:
-            side = -2 if event == "SessionStart" else -1
+            nudge = -2 if event == "SessionStart" else -1
         else:
             last = "file" if event in ("SessionEnd", "SubagentStop") else "turn"
-            record, side = ends[last][record], 2 + (event == "SessionEnd")
+            record, nudge = ends[last][record], 2 + (event == "SessionEnd")
         if records["inside"][record]:
-            place = {"file": capture["path"], "line": capture["line"], "record": record, "side": side}
+            place = {"file": capture["path"], "line": capture["line"], "record": record, "nudge": nudge}
             yield {
                 "kind": "capture",
                 "time": None,
                 "agent": None,
                 "event": event,
                 "tool": capture["tool"] or None,
-                "place_known": side != 2 or event in ("Stop", "StopFailure", "SubagentStop"),
+                "place_known": nudge != 2 or event in ("Stop", "StopFailure", "SubagentStop"),
                 **place,
             }

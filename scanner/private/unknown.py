@@ -8,9 +8,9 @@ from typing import Any
 
 import polars as pl
 
-from scanner.correlate.frames import at
-from scanner.correlate.tables import Tables
-from scanner.grammars import OTHER_NUMBER, is_model, is_version_number, version_word
+from scanner.grammars import MARKERS, OTHER, is_model, version_order
+from scanner.private.naming import Named
+from scanner.schema.facts import Shape
 from scanner.vocabulary import Vocabulary
 
 # An enum value or a key reads as a few words. An id, a secret, a path or a sentence does not.
@@ -27,15 +27,17 @@ def is_enum_shaped(word: str) -> bool:
     return whole and len(pieces) <= _MOST_PIECES and sum(map(str.isdigit, pieces)) <= _MOST_NUMBERS
 
 
-def unknown_view(tables: list[Tables]) -> dict[str, Any]:
+def unknown_view(named: list[Named]) -> dict[str, Any]:
     """`word` is null for what is not shown, because it is not shaped like a word."""
-    found: defaultdict[tuple[str, str, str | None], list[tuple[int, int]]] = defaultdict(list)
-    for one in tables:
+    found: defaultdict[tuple[str, str, str | None], list[tuple[str | None, int]]] = defaultdict(list)
+    for one in named:
         for field, word, version, count in _occurrences(one):
-            found[one.harness, field, word if is_enum_shaped(word) else None].append((version, count))
+            found[one.tables.name, field, word if is_enum_shaped(word) else None].append((version, count))
     rows: list[dict[str, Any]] = []
     for (harness, field, shown), seen in found.items():
-        first = min((version for version, _ in seen if is_version_number(version)), default=None)
+        first = min(
+            (version for version, _ in seen if version and version not in MARKERS), key=version_order, default=None
+        )
         count = sum(count for _, count in seen)
         rows.append(
             {
@@ -43,7 +45,7 @@ def unknown_view(tables: list[Tables]) -> dict[str, Any]:
                 "field": field,
                 "word": shown,
                 "count": count,
-                "first_version": first and version_word(first),
+                "first_version": first,
             }
         )
     rows.sort(key=lambda row: (row["harness"], row["field"], row["word"] is None, -row["count"], row["word"]))
@@ -72,17 +74,32 @@ def vocabulary_file(view: dict[str, Any], vocabulary: Vocabulary) -> str:
     return text
 
 
-def _occurrences(tables: Tables) -> Iterator[tuple[str, str, int, int]]:
-    """(field, word, version, count)"""
-    records = tables.records.filter(pl.col("kept") & pl.col("inside"))
-    calls = at(tables.calls.filter(~pl.col("orphan")), tables.records, "version")
-    for frame, column in ((records, "head"), (records, "body"), (calls, "tool")):
-        for shape, version, count in frame.group_by(column, "version").len().iter_rows():
-            for field, word in tables.shapes[shape].unknown:
-                yield field, word, version, count
-    for field, column in (("version", "version"), ("month", "time")):
-        if count := int((records[column] == OTHER_NUMBER).sum()):
-            yield field, "", 0, count
+def _occurrences(named: Named) -> Iterator[tuple[str, str, str | None, int]]:
+    """(field, word, version, count). The word is empty where it is not a string, or its file is gone."""
+    tables, shapes = named.tables, named.tables.frames.shapes
+    odd = pl.Series([shape.has_unknown for shape in shapes])
+    records = tables.at(tables.records.with_row_index("record").filter(pl.col("kept") & tables.inside), "nested")
+    records = records.filter(~pl.col("nested"))
+    suspects = records.filter(odd.gather(records["head"]) | odd.gather(records["body"]).fill_null(False))
+    rows = named.texts.rows("records", suspects["record"])
+    for (*stored, version), row in zip(suspects.select("head", "body", "version").iter_rows(), rows, strict=True):
+        if row is None or isinstance(row, str):
+            unknown = [(field, "") for number in stored if number for field in _folded_fields(shapes[number])]
+        else:
+            facts = (named.texts.catalogue[number] for number in (row.head, row.body) if number)
+            unknown = [pair for fact in facts if isinstance(fact, Shape) for pair in fact.unknown]
+        yield from ((field, word, version, 1) for field, word in unknown)
+
+    calls = tables.at(tables.calls.filter(pl.col("tool") == OTHER), "version").group_by("name", "version").len()
+    for name, version, count in calls.with_columns(named.texts.names("calls", "name", calls["name"])).iter_rows():
+        yield "tool", name or "", version, count
+    for field, is_odd in (("version", records["version"] == OTHER), ("month", records["time_unreadable"])):
+        if count := int(is_odd.sum()):
+            yield field, "", None, count
     for unknown in () if tables.captures is None else tables.captures["unknown"].to_list():
-        for field, word in unknown:
-            yield field, word, 0, 1
+        yield from ((field, word, None, 1) for field, word in unknown)
+
+
+def _folded_fields(shape: Shape) -> set[str]:
+    words = [("type", shape.type), ("subtype", shape.subtype), *shape.values, *(("key", key) for key in shape.keys)]
+    return {field for field, word in words if word == OTHER}

@@ -8,7 +8,8 @@ from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType, field
 
-from scanner.rows import Cause, Evidence, Next, Outcome, SideKind
+from scanner.schema.facts import Cause, Evidence, Next, Outcome, SideKind
+from scanner.vocabulary import HARNESSES
 
 FORMAT = "sessionscan/1"
 RARE = "<rare>"  # in a coarse scan, the rows that were too small to name
@@ -40,7 +41,7 @@ Month = Annotated[str, _words("month")]
 Field = Annotated[str, _words("field")]
 Value = Annotated[str, _words("value")]
 
-HarnessName = Literal["claude-code", "codex"]
+HarnessName = Literal[HARNESSES]  # type: ignore[valid-type]
 Form = Literal["attachment", "progress", "summary", "line", "echo", "notice", "message", "denial"]
 IdMatch = Literal["tool-call", "record", "response", "hook-record", "nothing", "no-id"]
 

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from scanner.grammars import MARKERS, OTHER
+from scanner.harnesses.registry import REGISTRY
 from scanner.public.gate import Document
-from scanner.rows import BROKEN
+from scanner.schema.facts import BROKEN
 
-NAMES = {"claude-code": "Claude Code", "codex": "Codex"}
+NAMES = {name: harness.title for name, harness in REGISTRY.items()}
 
 
 class Finding(NamedTuple):
@@ -64,9 +65,7 @@ def coverage(document: Document) -> str:
         return "This scan is coarse: counts are rounded, and 5 stands for 1 to 9."
     if files["deleted"]:
         return f"{text}, {files['deleted']:,} of them since deleted and kept by the store."
-    if "claude-code" in document["harnesses"]:
-        return f"{text}. Claude Code deletes them after cleanupPeriodDays (30)."
-    return f"{text}."
+    return " ".join([f"{text}.", *filter(None, (REGISTRY[name].retention for name in document["harnesses"]))])
 
 
 def counted(count: int, noun: str) -> str:

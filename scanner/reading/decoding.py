@@ -102,3 +102,12 @@ def _conform(value: Any, kind: inspect.Type) -> Any:
     }
     present = {type(option) for option in options}
     return next(fallback for option, fallback in neutral.items() if option in present)
+
+
+def text_of(raw: msgspec.Raw) -> list[str]:
+    """The texts of a value that is a string or a list of text blocks."""
+    value = load(raw)
+    if isinstance(value, str):
+        return [value]
+    blocks = value if isinstance(value, list) else ()
+    return [block["text"] for block in blocks if isinstance(block, dict) and isinstance(block.get("text"), str)]

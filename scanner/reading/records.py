@@ -1,11 +1,17 @@
 """Split an open file into records, and count whatever is not one."""
 
+import io
+import itertools
+import operator
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from scanner.reading.decoding import Record, encode, strict_record
+from xxhash import xxh3_64_intdigest
+
+from scanner.reading import glued
+from scanner.reading.decoding import Record, strict_record
 from scanner.reading.recovery import Salvage
 from scanner.reading.streams import ExpansionError, Source
 
@@ -13,7 +19,11 @@ MAX_LINE = 256 << 20
 SURE_DEPTH = 500  # past this, the decoder may run out of stack
 MAX_WARNINGS = 3
 
-_BLOCK = 1 << 20
+# A record and its pointer: line, offset, length and check. Records that share a damaged line differ in the check.
+Located = tuple[Record, int, int, int, int]
+
+_BLOCK = 1 << 18
+_CHECKS = 2**31 - 1
 _INDENTED = re.compile(rb'\s*(?:\[[ \t\r]*\n)?([ \t]*)\{[ \t\r]*\n\1[ \t]+"')
 _ARRAY = re.compile(rb'\s*\[\s*\{\s*"')
 _UNINDENTED = re.compile(rb'\s*\{[ \t\r]*\n"')
@@ -23,8 +33,21 @@ _MESSAGES = {
 }
 
 
+def record_in(text: bytes, check: int, is_record: Callable[[Record], bool]) -> Record | None:
+    """The record that a pointer names, from the bytes at its place. None if they are no longer the same."""
+    nth = (check - xxh3_64_intdigest(text)) & _CHECKS
+    try:
+        record = strict_record(text)
+    except (ValueError, RecursionError):
+        if nth >= len(text):
+            return None
+        salvage = Salvage(text, is_record, text.endswith(b"\n"))
+        return next(itertools.islice(salvage, nth, None), None)
+    return None if nth else record
+
+
 class RecordReader:
-    """Yields (line number, record) for the lines that begin within a range of bytes. Numbers count from the range."""
+    """Yields the records whose lines begin within a range of bytes. Lines are counted from the range."""
 
     def __init__(
         self, source: Source, is_record: Callable[[Record], bool], start: int = 0, end: int = sys.maxsize
@@ -32,109 +55,120 @@ class RecordReader:
         self.damage: Counter[str] = Counter()
         self.warnings: list[tuple[int, str]] = []
         self.lines = 0
+        self.by_line = False  # the file can be entered at any line
         self.patience = sys.maxsize  # reading ends after so many damaged lines
         self._source = source
         self._is_record = is_record
         self._start = start
         self._end = end
 
-    def __iter__(self) -> Iterator[tuple[int, Record]]:
+    def __iter__(self) -> Iterator[Located]:
+        return itertools.chain.from_iterable(self.batches())
+
+    def batches(self) -> Iterator[Iterable[Located]]:
+        """Each batch must be used up before the next is asked for."""
         head = self._source.stream.peek(1024)[:1024]
         indented = _INDENTED.match(head)
         array = _ARRAY.match(head)
-        streamed = array or _UNINDENTED.match(head)
-        if indented or streamed or not self._source.seekable:
-            if self._start:  # such a file cannot be entered in the middle, so its first range reads all of it
+        is_glued = array or _UNINDENTED.match(head)
+        position = self._source.stream.tell() if self._source.seekable else 0
+        self.by_line = self._source.seekable and not indented and not is_glued
+        if not self.by_line:
+            if self._start:  # its first range reads all of it
                 return iter(())
             self._end = sys.maxsize
         if indented:
-            return self._indented(indented[1])
-        return self._streamed("item" if array else "") if streamed else self._one_per_line()
+            return self._indented(indented[1], position)
+        return self._glued(bool(array), position) if is_glued else self._one_per_line(position)
 
-    def _one_per_line(self) -> Iterator[tuple[int, Record]]:
+    def _one_per_line(self, position: int) -> Iterator[Iterable[Located]]:
         stream = self._source.stream
-        position = stream.tell() if self._source.seekable else 0
         if self._start:
             position = stream.seek(self._start - 1)
             position += self._skip_line(self._end - position)
-        readline, end, number = stream.readline, self._end, 0
-        while position < end and (line := readline(MAX_LINE + 1)):
-            position += len(line)
-            number += 1
+        while position < self._end and self.damage.total() <= self.patience:
+            lines = io.BytesIO(stream.read(min(_BLOCK, self._end - position))).readlines()
+            if not lines:
+                break
+            if not lines[-1].endswith(b"\n"):
+                lines[-1] += stream.readline(MAX_LINE + 1 - len(lines[-1]))
+            numbers, lengths = itertools.count(self.lines + 1), list(map(len, lines))
+            offsets = list(itertools.accumulate(lengths, initial=position))
+            position = offsets[-1]
+            self.lines += len(lines)
+            if self._too_long(lines[-1], self.lines):
+                lines.pop()
+                position += self._skip_line()
             try:
-                record = strict_record(line)
+                records = list(map(strict_record, lines))
             except (ValueError, RecursionError):
-                if self._too_long(line, number):
-                    position += self._skip_line()
-                else:
-                    yield from self._salvage(line, number)
-                if self.damage.total() > self.patience:
-                    break
+                yield itertools.chain.from_iterable(map(self._records, lines, numbers, offsets))
             else:
-                yield number, record
-        self._finish(number)
+                checks = map(operator.and_, map(xxh3_64_intdigest, lines), itertools.repeat(_CHECKS))
+                yield zip(records, numbers, offsets, lengths, checks, strict=False)
+        self._finish(self.lines)
 
-    def _indented(self, indent: bytes) -> Iterator[tuple[int, Record]]:
+    def _indented(self, indent: bytes, position: int) -> Iterator[Iterable[Located]]:
         """Pretty-printed records, alone or in an array: each begins at a brace with the first one's indentation."""
-        text, first, number = bytearray(), 0, 0
+        text, first, number = bytearray(), (0, 0), 0
         opening, closing = indent + b"{", indent + b"}"
         while self.damage.total() <= self.patience and (line := self._source.stream.readline(MAX_LINE + 1)):
             number += 1
-            if line.startswith(opening):
-                yield from self._whole(text, first)
-                text, first = bytearray(), number
-            elif not text:
+            here, position = (number, position), position + len(line)
+            if line.startswith(opening) and text:
+                yield self._whole(text, *first)
+                text = bytearray()
+            if not text:
                 if line.strip() in (b"", b"[", b"]", b"]["):
                     continue
-                first = number
+                first = here
             if len(text) <= MAX_LINE:
                 text += line
             if line.startswith(closing):
-                yield from self._whole(text.rstrip().removesuffix(b",") + b"\n", first)
+                yield self._whole(text.rstrip().removesuffix(b","), *first, finished=True)
                 text = bytearray()
-        yield from self._whole(text.rstrip(), first)
+        yield self._whole(text.rstrip(), *first)
         self._finish(number)
 
-    def _whole(self, text: bytearray, number: int) -> Iterator[tuple[int, Record]]:
-        if not self._too_long(text, number):
-            try:
-                yield number, strict_record(bytes(text))
-            except (ValueError, RecursionError):
-                yield from self._salvage(bytes(text), number)
-
-    def _streamed(self, prefix: str) -> Iterator[tuple[int, Record]]:
-        """JSON whose lines say nothing about its records, such as an array on one line."""
-        import ijson
-
-        from scanner.reading.feed import Feed, TooLargeError
-
-        feed = Feed(self._source.stream, MAX_LINE)
+    def _glued(self, in_array: bool, position: int) -> Iterator[Iterable[Located]]:
+        line = 1
         try:
-            for item in ijson.items(feed, prefix, multiple_values=True, buf_size=feed.block):
-                feed.reset()
+            for line, offset, text in glued.values(self._source.stream, in_array, MAX_LINE):
                 self._source.count_lines()
-                if isinstance(item, dict):
-                    yield 1, strict_record(encode(item))
+                if text.startswith(b"{"):
+                    yield self._records(text, line, position + offset, finished=True)
                 else:
-                    self._count("lost", 1, "an element of the array is not a record")
+                    self._count("lost", line, "an element of the array is not a record")
         except ExpansionError:
             pass
-        except TooLargeError:
-            self._count("over_limit", 1, f"a record is past the limit of {MAX_LINE >> 20} MiB; the rest is skipped")
+        except glued.TooLargeError:
+            self._count("over_limit", line, f"a record is past the limit of {MAX_LINE >> 20} MiB; the rest is skipped")
         except RecursionError:
-            self.too_deep(1)
-        except (ijson.JSONError, ValueError, ArithmeticError):
-            self._count("lost", 1, "the JSON is damaged; nothing after the damage could be read")
-        self._finish(1)
+            self.too_deep(line)
+        except ValueError:
+            self._count("lost", line, "the JSON is damaged; nothing after the damage could be read")
+        self._finish(line)
 
-    def _salvage(self, line: bytes, number: int) -> Iterator[tuple[int, Record]]:
-        if not line.strip().removeprefix(b"\xef\xbb\xbf"):
+    def _whole(self, text: bytearray, number: int, offset: int, finished: bool = False) -> Iterable[Located]:
+        return () if self._too_long(text, number) else self._records(bytes(text), number, offset, finished)
+
+    def _records(self, text: bytes, number: int, offset: int, finished: bool = False) -> Iterator[Located]:
+        """`finished`: nobody is still writing it, although no line break ends it."""
+        records: Iterable[Record]
+        try:
+            records = [strict_record(text)]
+        except (ValueError, RecursionError):
+            records = self._salvage(text, number, finished)
+        for check, record in enumerate(records, xxh3_64_intdigest(text)):
+            yield record, number, offset, len(text), check & _CHECKS
+
+    def _salvage(self, line: bytes, number: int, finished: bool) -> Iterator[Record]:
+        if not line.strip().removeprefix(b"\xef\xbb\xbf") or self.damage.total() > self.patience:
             return
         terminated = line.endswith(b"\n")
         salvage = Salvage(line, self._is_record, terminated, self._source.count_lines)
         try:
-            for record in salvage:
-                yield number, record
+            yield from salvage
         except RecursionError:
             self.too_deep(number)
             return
@@ -143,7 +177,7 @@ class RecordReader:
         if salvage.count:
             if not salvage.intact:
                 self._count("recovered", number)
-        elif terminated or not line.lstrip().startswith(b"{"):
+        elif terminated or finished or not line.lstrip().startswith(b"{"):
             self._count("lost", number)
         elif not self._source.fault:
             self._count("incomplete_tail", number)

@@ -13,7 +13,8 @@ from typing import Any, NoReturn
 FREE_BYTES, BYTES_PER_BYTE = 2 << 30, 200
 FREE_LINES, BYTES_PER_LINE = 250_000, 8
 
-_BUFFER = 1 << 18
+_BUFFER = 1 << 13
+_BLOCK = 1 << 18
 _ZSTD_MAGIC, _GZIP_MAGIC = b"\x28\xb5\x2f\xfd", b"\x1f\x8b\x08"
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -62,7 +63,7 @@ class Source:
         raise ExpansionError
 
     def _wrap(self, blocks: Iterator[bytes]) -> None:
-        self.stream = io.BufferedReader(_Blocks(blocks), _BUFFER)
+        self.stream = io.BufferedReader(_Blocks(blocks), _BLOCK)
 
     def _expand(self, file: io.BufferedReader, size: int) -> Iterator[bytes]:
         import gzip
@@ -76,7 +77,7 @@ class Source:
         packed = gzip.GzipFile(fileobj=file) if file.peek(3).startswith(_GZIP_MAGIC) else zstd.ZstdFile(file)
         bytes_left = FREE_BYTES + size * BYTES_PER_BYTE
         try:
-            while block := packed.read1(_BUFFER):
+            while block := packed.read1(_BLOCK):
                 yield block
                 bytes_left -= len(block)
                 if bytes_left < 0:
@@ -98,12 +99,12 @@ def open_source(path: str) -> Iterator[Source]:
         status = os.fstat(file.fileno())
         if not stat.S_ISREG(status.st_mode):
             raise OSError(0, "Not a regular file")
-        yield Source(io.BufferedReader(file, min(_BUFFER, status.st_size + 4096)), status.st_size)
+        yield Source(io.BufferedReader(file, _BUFFER), status.st_size)
 
 
 def _transcode(stream: io.BufferedReader, encoding: str) -> Iterator[bytes]:
     decoder = codecs.getincrementaldecoder(encoding)("replace")
-    while block := stream.read(_BUFFER):
+    while block := stream.read(_BLOCK):
         if text := decoder.decode(block):
             yield text.encode()
 

@@ -1,35 +1,39 @@
 """The store's SQLite file. A scan is one transaction, so it is stored whole or not at all."""
 
 import contextlib
+import json
 import os
-import secrets
 import sqlite3
-import zlib
-from collections.abc import Callable, Iterator
+import struct
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import msgspec
 
 from scanner.errors import ScanError
-from scanner.rows import Part, SideKind
+from scanner.schema.columns import Cell
+from scanner.schema.facts import Fact, SideKind
+from scanner.schema.layout import Layout, Layouts, layouts
+from scanner.schema.parts import Change, Part
+from scanner.store.migrations import APPLICATION, FORMAT, migrate
+from scanner.store.sealing import checked, sealed
 
-# A change to this schema, to Stored, or to the structs and columns of scanner.rows needs a new format and a migration.
-FORMAT = 1
 FILE_NAME = "store.sqlite"
 
-_APPLICATION = 0x5353434E  # "SSCN"
-_SCHEMA = (
-    "CREATE TABLE secret (key BLOB NOT NULL)",
-    "CREATE TABLE files (id INTEGER PRIMARY KEY, about BLOB NOT NULL, checksum INTEGER NOT NULL)",
-    "CREATE TABLE parts (file INTEGER, position INTEGER, rows BLOB NOT NULL, checksum INTEGER NOT NULL,"
-    " PRIMARY KEY (file, position))",
-    f"PRAGMA application_id = {_APPLICATION}",
-    f"PRAGMA user_version = {FORMAT}",
-)
+_PAIR = struct.Struct("<QQ")
 
 
-class Stored(msgspec.Struct, array_like=True):
-    """What is remembered of a file besides its rows. All but the last four fields are keyed hashes."""
+class Extent(msgspec.Struct, frozen=True, gc=False):
+    """How far a file has been read, so that reading can go on from there."""
+
+    digest: int  # of all its bytes
+    settled: int  # the bytes up to its last line break
+    parts: int = 0  # the parts that hold those
+
+
+class Stored(msgspec.Struct, omit_defaults=True, gc=False):
+    """What is remembered of a file besides its rows. The first six fields are keyed hashes."""
 
     places: list[int]  # its path, and then the folders above it
     stamp: int  # of its size, times and inode
@@ -41,6 +45,16 @@ class Stored(msgspec.Struct, array_like=True):
     side: SideKind | None
     counts: bool  # a transcript or a side file
     gone: bool = False
+    extent: Extent | None = None
+    changes: tuple[Change, ...] = ()
+
+
+class Batch(msgspec.Struct):
+    """The facts that one scan added to a harness's catalogue."""
+
+    harness: str
+    extra_words: bool  # they may hold words of a user's vocabulary
+    facts: list[Fact]
 
 
 _decode_stored = msgspec.msgpack.Decoder(Stored).decode
@@ -49,28 +63,68 @@ _decode_part = msgspec.msgpack.Decoder(Part).decode
 
 class Database:
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
-        self.key: bytes = connection.execute("SELECT key FROM secret").fetchone()[0]
+        self._execute = connection.execute
+        self.key: bytes = self._execute("SELECT key FROM secret").fetchone()[0]
+        self._layouts: dict[int, Layouts] = {}
+        for id, *value in self._execute("SELECT id, columns, checksum FROM layouts"):
+            described = msgspec.msgpack.decode(checked(*value), type=dict[str, dict[str, Cell]])
+            self._layouts[id] = {table: Layout(columns) for table, columns in described.items()}
+        present = sealed({table: layout.columns for table, layout in layouts(True).items()})
+        found = self._execute("SELECT id FROM layouts WHERE columns = ?", present[:1]).fetchone()
+        self._present = (
+            found[0] if found else self._execute("INSERT INTO layouts VALUES (NULL, ?, ?)", present).lastrowid
+        )
 
     def files(self) -> dict[int, Stored]:
-        rows = self._connection.execute("SELECT id, about, checksum FROM files")
-        return {id: _decode_stored(_checked(about, checksum)) for id, about, checksum in rows}
+        rows = self._execute("SELECT id, about, checksum FROM files")
+        return {id: _decode_stored(checked(about, checksum)) for id, about, checksum in rows}
 
-    def parts(self, id: int) -> list[Part]:
-        rows = self._connection.execute("SELECT rows, checksum FROM parts WHERE file = ? ORDER BY position", (id,))
-        return [_decode_part(_checked(*row)) for row in rows]
+    def parts(self, ids: Iterable[int]) -> defaultdict[int, list[Part]]:
+        """By file, in the present layout: a column that they were stored without is null."""
+        parts = defaultdict(list)
+        for id, rows, checksum, layout in self._execute(
+            "SELECT file, rows, checksum, layout FROM parts WHERE file IN (SELECT value FROM json_each(?))"
+            " ORDER BY file, position",
+            (json.dumps(list(ids)),),
+        ):
+            part = _decode_part(checked(rows, checksum))
+            for section in part.sections if layout != self._present else ():
+                section.tables = {
+                    table: layouts(True)[table].pack_cells(self._layouts[layout][table].cells(rows))
+                    for table, rows in section.tables.items()
+                    if table in layouts(True)
+                }
+            parts[id].append(part)
+        return parts
 
-    def add(self, stored: Stored, parts: list[Part]) -> None:
-        id = self._connection.execute("INSERT INTO files VALUES (NULL, ?, ?)", _sealed(stored)).lastrowid
-        rows = ((id, position, *_sealed(part)) for position, part in enumerate(parts))
-        self._connection.executemany("INSERT INTO parts VALUES (?, ?, ?, ?)", rows)
+    def save(self, id: int | None, stored: Stored, parts: list[Part], kept: int = 0) -> None:
+        """The first `kept` parts are stored already."""
+        id = self._execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?)", (id, *sealed(stored))).lastrowid
+        self._execute("DELETE FROM parts WHERE file = ? AND position >= ?", (id, kept))
+        for position, part in enumerate(parts[kept:], kept):
+            self._execute("INSERT INTO parts VALUES (?, ?, ?, ?, ?)", (id, position, *sealed(part), self._present))
 
     def update(self, id: int, stored: Stored) -> None:
-        self._connection.execute("UPDATE files SET about = ?, checksum = ? WHERE id = ?", (*_sealed(stored), id))
+        self._execute("UPDATE files SET about = ?, checksum = ? WHERE id = ?", (*sealed(stored), id))
 
     def remove(self, id: int) -> None:
-        self._connection.execute("DELETE FROM files WHERE id = ?", (id,))
-        self._connection.execute("DELETE FROM parts WHERE file = ?", (id,))
+        self._execute("DELETE FROM files WHERE id = ?", (id,))
+        self._execute("DELETE FROM parts WHERE file = ?", (id,))
+
+    def facts(self) -> list[Batch]:
+        rows = self._execute("SELECT batch, checksum FROM facts ORDER BY id")
+        return [msgspec.msgpack.decode(checked(*row), type=Batch) for row in rows]
+
+    def add_facts(self, batch: Batch) -> None:
+        self._execute("INSERT INTO facts VALUES (NULL, ?, ?)", sealed(batch))
+
+    def retries(self) -> set[tuple[int, int]]:
+        """The hashed ids of denied calls and their retries. Finding one needs text, which may be deleted later."""
+        return {_PAIR.unpack(pair) for (pair,) in self._execute("SELECT pair FROM retries")}
+
+    def add_retries(self, pairs: Iterable[tuple[int, int]]) -> None:
+        for pair in pairs:
+            self._execute("INSERT OR IGNORE INTO retries VALUES (?)", (_PAIR.pack(*pair),))
 
 
 @contextlib.contextmanager
@@ -90,8 +144,10 @@ def transaction(folder: Path, warn: Callable[[str], None]) -> Iterator[Database]
             _prepare(connection, folder)
             yield Database(connection)
             connection.execute("COMMIT")
+    except msgspec.ValidationError:
+        raise ScanError(f"the store in {folder} holds rows of a newer release: upgrade sessionscan") from None
     except (sqlite3.Error, msgspec.DecodeError) as error:
-        raise ScanError(f"--store {folder}: {error}. The store is as it was before this scan") from None
+        raise ScanError(f"the store in {folder}: {error}. The store is as it was before this scan") from None
 
 
 def _lock(connection: sqlite3.Connection, warn: Callable[[str], None]) -> None:
@@ -114,23 +170,8 @@ def _prepare(connection: sqlite3.Connection, folder: Path) -> None:
         connection.execute(query).fetchone()
         for query in ("PRAGMA application_id", "PRAGMA user_version", "SELECT count(*) FROM sqlite_master")
     )
-    if not tables:
-        for statement in _SCHEMA:
-            connection.execute(statement)
-        connection.execute("INSERT INTO secret VALUES (?)", (secrets.token_bytes(32),))
-    elif application != _APPLICATION:
-        raise ScanError(f"--store {folder}: {FILE_NAME} is not a store of sessionscan")
-    elif format != FORMAT:
-        raise ScanError(f"--store {folder}: the store has format {format}, which is newer: upgrade sessionscan")
-
-
-def _sealed(value: Stored | Part) -> tuple[bytes, int]:
-    data = msgspec.msgpack.encode(value)
-    return data, zlib.crc32(data)
-
-
-def _checked(data: bytes, checksum: int) -> bytes:
-    """SQLite does not notice a changed byte inside a value, and here it would become a wrong count."""
-    if zlib.crc32(data) != checksum:
-        raise sqlite3.DatabaseError("the store is damaged; restore it from a backup, or begin a new one")
-    return data
+    if tables and application != APPLICATION:
+        raise ScanError(f"{folder / FILE_NAME} is not a store of sessionscan")
+    if format > FORMAT:
+        raise ScanError(f"the store in {folder} has format {format}, which is newer: upgrade sessionscan")
+    migrate(connection, format if tables else 0)

@@ -5,7 +5,7 @@ import pytest
 
 import scanner
 from scanner import vocabulary
-from scanner.grammars import version_number, version_word
+from scanner.grammars import fold_version
 from tests.records import FIXTURES, TRANSCRIPTS
 
 
@@ -23,7 +23,7 @@ from tests.records import FIXTURES, TRANSCRIPTS
     ],
 )
 def test_versions(value, word):
-    assert version_word(version_number(value)) == word
+    assert fold_version(value) == word
 
 
 @pytest.mark.parametrize(

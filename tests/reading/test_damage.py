@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 
 import scanner
 from scanner import vocabulary
-from scanner.harnesses.parser import Settings
+from scanner.harnesses.parsers import Parsers
 from scanner.pipeline import collect
-from scanner.pipeline.extract import Extractor
 from scanner.reading import records as reader
 from scanner.reading import recovery
 from tests.records import Claude, busy_rollout, busy_session, lines, write
@@ -71,7 +70,7 @@ def nesting_record():
 
 
 def test_wherever_a_record_is_cut_the_next_is_found_and_nothing_nested_is():
-    is_record = Extractor(Settings(vocabulary.load())).is_record
+    is_record = Parsers(vocabulary.load()).is_record
     rollout = [lines([record]).rstrip() for record in busy_rollout()]
     for cut, whole in ((nesting_record(), C), (B, A), (rollout[3], rollout[4])):
         for end in range(1, len(cut)):

@@ -8,7 +8,7 @@ import pytest
 
 import scanner
 from scanner.pipeline import collect
-from scanner.reading import feed, streams
+from scanner.reading import glued, streams
 from tests.records import busy_rollout, busy_session, lines, write
 
 if sys.version_info >= (3, 14):
@@ -48,7 +48,7 @@ def test_gives_the_scan_of_the_clean_file(tmp_path, monkeypatch, caplog, make, f
     records = make().records
     clean = scanner.scan(write(tmp_path / "clean.jsonl", records))
     monkeypatch.setattr(collect, "RANGE", 700)
-    monkeypatch.setattr(feed.Feed, "block", 50)
+    monkeypatch.setattr(glued, "BLOCK", 50)
     assert scanner.scan(write(tmp_path / "renamed.txt", FORMS[form](records))) == clean
     assert not caplog.text
 

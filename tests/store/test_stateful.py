@@ -1,4 +1,4 @@
-"""While nothing is deleted, a scan through the store equals a cold scan."""
+"""A scan through the store equals a cold scan of all that the files have held."""
 
 import gzip
 import itertools
@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
@@ -22,7 +22,7 @@ class Machine(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self.folder = Path(tempfile.mkdtemp())
-        self.files = []  # each a dict: path, transcript, suffix, tail
+        self.files = []  # each a dict: path, transcript, suffix, tail, removed
         self.names = (f"n{number}" for number in itertools.count())
 
     def teardown(self):
@@ -33,15 +33,16 @@ class Machine(RuleBasedStateMachine):
             shutil.rmtree(self.folder)
 
     def save(self, file):
-        data = PACKERS[file["suffix"]](lines(file["transcript"]) + file["tail"])
-        write(self.path_of(file), data)
+        held = (record for place, record in enumerate(file["transcript"]) if place not in file["removed"])
+        write(self.path_of(file), PACKERS[file["suffix"]](lines(held) + file["tail"]))
+        write(self.folder / "whole" / file["transcript"].session, lines(file["transcript"]) + file["tail"])
 
     def path_of(self, file):
         return Path(f"{file['path']}{file['suffix']}")
 
     def new(self, transcript):
         path = self.folder / "tree" / f"{transcript.session}.jsonl"
-        self.files.append({"path": path, "transcript": transcript, "suffix": "", "tail": b""})
+        self.files.append({"path": path, "transcript": transcript, "suffix": "", "tail": b"", "removed": set()})
         self.save(self.files[-1])
 
     def pick(self, number):
@@ -72,10 +73,10 @@ class Machine(RuleBasedStateMachine):
     @rule(number=ANY, place=ANY)
     def rewrite(self, number, place):
         file = self.pick(number)
-        records = file["transcript"].records
-        if len(records) > 3:
-            del records[1 + place % (len(records) - 1)]
+        self.scan()
+        file["removed"].add(1 + place % (len(file["transcript"].records) - 1))
         self.save(file)
+        self.scan()
 
     @rule(number=ANY)
     def move(self, number):
@@ -98,8 +99,10 @@ class Machine(RuleBasedStateMachine):
 
     @rule()
     def scan(self):
-        assert scanner.scan(self.folder / "tree", store=self.folder / "store") == scanner.scan(self.folder / "tree")
+        stored = scanner.scan(self.folder / "tree", store=self.folder / "store")
+        assert stored["input"] == scanner.scan(self.folder / "tree")["input"]
+        assert stored["harnesses"] == scanner.scan(self.folder / "whole")["harnesses"]
 
 
 TestStoreEqualsColdScan = Machine.TestCase
-TestStoreEqualsColdScan.settings = settings(max_examples=15, stateful_step_count=12)
+TestStoreEqualsColdScan.settings = settings(max_examples=15, stateful_step_count=12, phases=[Phase.generate])

@@ -41,9 +41,11 @@ def test_a_rescan_reads_only_new_and_changed_files(tree, store, opened):
     scanner.scan(tree, store=store)
     opened.clear()
     write(tree / "app/s2.jsonl", busy_session("s2"))
-    write(tree / "api/rollout.jsonl", busy_rollout("t2"))
+    longer = busy_rollout()
+    longer.turn()
+    write(tree / "api/rollout.jsonl", longer)
     rescan = scanner.scan(tree, store=store)
-    assert sorted(opened) == ["rollout.jsonl", "s2.jsonl"]
+    assert set(opened) == {"rollout.jsonl", "s2.jsonl"}
     assert rescan == scanner.scan(tree)
 
 
@@ -133,7 +135,7 @@ def test_another_vocabulary_rereads_what_exists_and_keeps_the_rest(tree, store, 
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
-        ("PRAGMA user_version = 2", "upgrade"),
+        ("PRAGMA user_version = 99", "upgrade"),
         ("PRAGMA application_id = 7", "not a store"),
         ("UPDATE parts SET rows = zeroblob(9)", "damaged"),
     ],

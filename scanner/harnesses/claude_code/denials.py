@@ -6,7 +6,7 @@ from msgspec import UNSET
 
 from scanner.grammars import ABSENT
 from scanner.harnesses.wording import Match
-from scanner.rows import Cause, Evidence, Verdict
+from scanner.schema.facts import Cause, Evidence, Verdict
 from scanner.vocabulary import Words
 
 # The top-level keys that `judge` reads.

@@ -3,11 +3,7 @@
 import os
 from pathlib import Path
 
-from scanner.grammars import version_number
-from scanner.rows import SideKind
-
-# The first version that records a PreToolUse hook that failed or timed out. Live runs of 2.1.96 leave no trace of one.
-AUDITABLE_FROM = version_number("2.1.97")
+from scanner.schema.facts import SideKind
 
 # Beside `projects/`: secrets, and folders that hold copies of other files, which may be somebody else's transcripts.
 MARKER = "projects"
@@ -32,3 +28,8 @@ def side_kind(path: str, root: str) -> SideKind | None:
     if name.startswith("agent-") and name.endswith(".meta.json"):
         return "subagent-manifest"
     return _NAMED.get(name)
+
+
+def relatives(file: Path) -> list[Path]:
+    folder = file.with_name(file.name.partition(".")[0])
+    return [*([folder] if folder.is_dir() else []), *sorted(file.parent.glob("agent-*.jsonl*"))]

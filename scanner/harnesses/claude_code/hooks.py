@@ -1,15 +1,17 @@
 """Read the traces that hooks leave in a Claude Code transcript."""
 
+import re
 from typing import Any
 
 from msgspec import UNSET, Raw
 
 from scanner.grammars import OTHER
 from scanner.harnesses.claude_code.messages import HOOK_ATTACHMENT, HOOK_INFOS, STRING, STRINGS
-from scanner.harnesses.parser import NOTHING, Parser
+from scanner.harnesses.parser import Parser
 from scanner.harnesses.wording import Match
-from scanner.reading.decoding import Record, load
-from scanner.rows import Form, Outcome, Trace
+from scanner.reading.decoding import Record, load, text_of
+from scanner.schema.columns import NOTHING
+from scanner.schema.facts import Form, Outcome, Trace
 
 CALLBACK = "callback"
 
@@ -30,6 +32,7 @@ ATTACHMENTS: dict[str, tuple[Outcome, bool]] = {
 NOTICES = ("informational", "local_command")
 # Tools whose result, error or not, is the message of a hook that blocked them.
 TASK_TOOLS = ("TaskCreate", "TaskUpdate")
+may_be_task_feedback = re.compile(rb'(?:\[[^\]]{0,60}?)?"[A-Za-z]++ hook feedback:').match
 _COMPACTION_EVENTS = ("PreCompact", "PostCompact")
 
 
@@ -48,8 +51,8 @@ def read_attachment(parser: Parser, kind: str, raw: Raw) -> None:
     elif kind == "hook_success" and not (hook.stdout or hook.stderr):
         outcome = "silent"
     event = parser.words.fold("hook_event", hook.hookEvent)
-    loose = kind == "hook_additional_context"
-    trace = Trace("attachment", event, outcome, run, loose, command == CALLBACK)
+    without_id = kind == "hook_additional_context"
+    trace = Trace("attachment", event, outcome, run, without_id, command == CALLBACK)
     parser.trace(trace, hook.toolUseID, command, hook.durationMs, hook.exitCode, text)
 
 
@@ -86,7 +89,7 @@ def read_summary(parser: Parser, record: Record, known: dict[str, Any]) -> None:
         outcome,
         callback=bool(infos) and all(info.command == CALLBACK for info in infos),
         errors=doubtful,
-        listed=bool(errors) or context,
+        has_entries=bool(errors) or context,
         has_output=parser.words.fold("hasOutput", known.get("hasOutput", UNSET)),
     )
     parser.trace(summary, firing, text=errors[0] if errors else None)
@@ -125,10 +128,11 @@ def read_system_text(parser: Parser, record: Record, subtype: object) -> None:
             parser.trace(trace, _id_of(record), match.slots.get("command"), exit=exit, text=match.rest)
 
 
-def read_task_result(parser: Parser, text: str) -> None:
-    match = parser.wording["result"].match(text)
-    if match and match.wording.outcome:
-        _read_refusal(parser, "notice", match, False)
+def read_task_result(parser: Parser, call: str | None, content: Raw) -> None:
+    """The call may lie in another range of the file, so `correlate` checks that it is a task tool's."""
+    match = parser.wording["result"].match("".join(text_of(content)))
+    if call and match and match.wording.outcome:
+        _read_refusal(parser, "notice", match, False, call)
 
 
 def named_hook(parser: Parser, match: Match) -> tuple[str | None, str]:
@@ -137,7 +141,7 @@ def named_hook(parser: Parser, match: Match) -> tuple[str | None, str]:
     return (named.slots["command"], named.rest) if named else (None, match.rest.removeprefix(": "))
 
 
-def _read_refusal(parser: Parser, form: Form, match: Match, sidechain: bool) -> bool:
+def _read_refusal(parser: Parser, form: Form, match: Match, sidechain: bool, call: str | None = None) -> bool:
     event = parser.words.fold("hook_event", match.wording.event or match.slots.get("event"))
     if event == OTHER or not match.wording.outcome:
         return False
@@ -145,7 +149,8 @@ def _read_refusal(parser: Parser, form: Form, match: Match, sidechain: bool) -> 
         event = "SubagentStop"
     command, reason = named_hook(parser, match)
     reason = reason.partition("\n\nOriginal prompt: ")[0].partition("</local-command-")[0]
-    parser.trace(Trace(form, event, match.wording.outcome, loose=True), command=command, text=reason)
+    trace = Trace(form, event, match.wording.outcome, without_id=True, in_result=bool(call))
+    parser.trace(trace, call, command, text=reason)
     return True
 
 

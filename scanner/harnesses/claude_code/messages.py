@@ -2,8 +2,9 @@
 
 from msgspec import UNSET, Raw, Struct
 
-from scanner.harnesses.parser import NOTHING, Count, Word
+from scanner.harnesses.parser import Count, Word
 from scanner.reading.decoding import Record, Typed
+from scanner.schema.columns import NOTHING
 
 
 class OutputDetails(Struct, gc=False):

@@ -4,10 +4,9 @@ import re
 
 from msgspec import Raw
 
-from scanner.harnesses.parser import text_of
-from scanner.harnesses.wording import Match, Table
-from scanner.reading.decoding import load
-from scanner.rows import Verdict
+from scanner.harnesses.wording import Match, Wordings
+from scanner.reading.decoding import load, text_of
+from scanner.schema.facts import Verdict
 
 # These match the JSON text, so that the output of a command that ran is never decoded.
 _HEADER = re.compile(
@@ -20,7 +19,7 @@ OK = Verdict("ok")
 EXIT_CODE = Verdict("error", wording="exit-code")
 
 
-def judge(output: Raw, wording: dict[str, Table]) -> tuple[Verdict, str | None, str]:
+def judge(output: Raw, wording: dict[str, Wordings]) -> tuple[Verdict, str | None, str]:
     """The verdict, the rule that the output names, and the reason."""
     view = memoryview(output)
     if header := _HEADER.match(view):
@@ -49,7 +48,7 @@ def judge(output: Raw, wording: dict[str, Table]) -> tuple[Verdict, str | None, 
     return Verdict(found.status or "error", wording=found.name), None, text
 
 
-def _innermost(match: Match, wording: dict[str, Table]) -> Match:
+def _innermost(match: Match, wording: dict[str, Wordings]) -> Match:
     while match.wording.then and (inner := wording[match.wording.then].match(match.rest)):
         match = inner
     return match

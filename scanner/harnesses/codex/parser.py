@@ -11,7 +11,7 @@ from typing import Any
 from msgspec import UNSET, Raw, Struct
 from msgspec.structs import astuple
 
-from scanner.grammars import ABSENT, NO_NUMBER, version_number
+from scanner.grammars import ABSENT
 from scanner.harnesses.codex import outputs
 from scanner.harnesses.codex.payloads import (
     BLOCKS,
@@ -22,12 +22,14 @@ from scanner.harnesses.codex.payloads import (
     TOKEN_INFO,
     TOKENS,
     Block,
-    Tokens,
 )
-from scanner.harnesses.parser import MAX_COUNT, NOTHING, Parser, Settings, text_of, time_of
+from scanner.harnesses.parser import Parser, refuse
 from scanner.harnesses.shapes import Outline, Outliner
-from scanner.reading.decoding import Record, load
-from scanner.rows import CALLS, ITEMS, ORDINALS, RECORDS, RESULTS, THREADS, TURNS, USAGE, Role, Trace
+from scanner.reading.decoding import Record, load, text_of
+from scanner.schema.columns import MAX_COUNT, NOTHING
+from scanner.schema.facts import Report, Role, Trace
+from scanner.schema.packing import name_of
+from scanner.schema.rows import CallRow, ItemRow, OrdinalRow, OwnerRow, RecordRow, ResultRow, TurnRow, UsageRow
 
 _WITH_SUBTYPE = ("response_item", "event_msg")
 _CALLS = {"function_call", "custom_tool_call", "local_shell_call"}
@@ -49,9 +51,11 @@ _ROLES: dict[str, Role] = {
 # Shorter ids, such as "1" or "call_0", recur in unrelated threads.
 _UNIQUE_LENGTH = 16
 
+Read = tuple[int | None, Raw]  # the shape of a record's body, and the row's key
 
-def _role(known: dict[str, Any]) -> Role:
-    return _ROLES.get(str(known.get("type")), "")
+
+def _role(known: dict[str, Any]) -> Role | None:
+    return _ROLES.get(str(known.get("type")))
 
 
 def _string(payload: Record, key: str) -> str:
@@ -62,27 +66,28 @@ def _string(payload: Record, key: str) -> str:
 class _Kind(Struct, frozen=True, eq=False):
     """What is worked out once for all records, or all payloads, with one outline."""
 
-    shape: int
+    shape: int | None
     found: tuple[tuple[str, object], ...]
     declined: bool
     has_subtype: bool  # of a record: its payload's type says what it is
-    read: "Callable[[Record, _Kind], tuple[int, int]] | None"  # returns the body's shape and the row's key
+    read: "Callable[[Record, _Kind], Read] | None"
     is_tool: bool = False  # of an item
 
 
-_NO_BODY = _Kind(0, (), False, False, None)
+_NO_BODY = _Kind(None, (), False, False, None)
 
 
 class CodexParser(Parser):
     harness = "codex"
 
-    def __init__(self, settings: Settings) -> None:
-        super().__init__(settings)
-        self._head = Outliner(self.facts, "", self._plan, skip=("payload",), role=_role).outline
-        self._payload = Outliner(self.facts, "payload.", self._plan, skip=("item",), role=_role).outline
-        self._inner_item = Outliner(self.facts, "payload.item.", self._plan).outline
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._head = Outliner(self.folder, "", self._plan_head, skip=("payload",), role=_role).outline
+        self._payload = Outliner(self.folder, "payload.", self._plan, skip=("item",), role=_role).outline
+        self._inner_item = Outliner(self.folder, "payload.item.", self._plan).outline
         self._extended = functools.lru_cache(4096)(self._extend)
-        self._version = NO_NUMBER
+        self._running = self.number(Report(running=True))
+        self._version: int | None = None
 
     def recognises(self, record: Record) -> bool:
         kind = _string(record, "type")
@@ -92,7 +97,7 @@ class CodexParser(Parser):
             return "record_type" in record or _is_header(record)
         return kind in _CALLS | _OUTPUTS and "call_id" in record
 
-    def add(self, line: int, record: Record) -> None:
+    def add(self, record: Record, line: int, offset: int, length: int, check: int) -> None:
         head = self._head(record)
         if "payload" in record:
             payload = OBJECT.decode(record["payload"])
@@ -100,18 +105,20 @@ class CodexParser(Parser):
         else:  # the oldest generation has no envelope
             payload, body = record, _NO_BODY
         read = body.read if head.has_subtype else head.read
-        shape, key = read(payload, body) if read else (body.shape, 0)
+        shape, key = read(payload, body) if read else (body.shape, NOTHING)
         if head.has_subtype and ("type" not in payload or body is _NO_BODY):
-            shape = self._extended(body, "", None, ("subtype", UNSET))
+            shape = self._extended(body, None, None, ("subtype", UNSET))
         if "ordinal" in record:
-            self.rows["ordinals"] += ORDINALS.pack(self.index, COUNT.decode(record["ordinal"]))
-        self.rows["records"] += RECORDS.pack(
-            line, self._version, head.shape, shape, time_of(record.get("timestamp")), key
-        )
-        self._version = NO_NUMBER
+            self.ordinals.append(OrdinalRow(self.index, COUNT.decode(record["ordinal"])))
+        time = record.get("timestamp", NOTHING)
+        self.records.append(RecordRow(line, offset, length, check, head.shape, shape, self._version, time, key))
+        self._version = None
         self.index += 1
 
-    def _plan(self, outline: Outline) -> _Kind:
+    def _plan_head(self, outline: Outline, record: Record) -> _Kind:
+        return _Kind(None, (), False, False, refuse) if self.is_foreign(record) else self._plan(outline, record)
+
+    def _plan(self, outline: Outline, _: Record) -> _Kind:
         readers = {
             "session_meta": self._session,
             "task_started": self._turn,
@@ -131,102 +138,98 @@ class CodexParser(Parser):
         declined = outline.known.get("status") == "declined"
         return _Kind(outline.shape, outline.found, declined, kind in _WITH_SUBTYPE, read, kind in _TOOL_ITEMS)
 
-    def _extend(self, body: _Kind, role: Role, item: _Kind | None, *found: tuple[str, object]) -> int:
+    def _extend(self, body: _Kind, role: Role | None, item: _Kind | None, *found: tuple[str, object]) -> int:
         """The shape of a payload together with what was found deeper in it."""
-        return self.facts.number(self.facts.shape([*body.found, *(item.found if item else ()), *found], role))
+        return self.folder.shape([*body.found, *(item.found if item else ()), *found], role)
 
-    def _id_and_key(self, raw: Raw | None) -> tuple[int, int]:
-        digest = self.id_of(raw)
-        return digest, digest if raw is not None and len(raw) >= _UNIQUE_LENGTH + len('""') else 0
-
-    def _session(self, payload: Record, body: _Kind) -> tuple[int, int]:
-        thread = self.id_of(payload.get("id"))
+    def _session(self, payload: Record, body: _Kind) -> Read:
+        thread = name_of(payload.get("id"))
         source = load(payload.get("source", NOTHING))
         helper = source.get("subagent") if isinstance(source, dict) else None
         spawn = helper.get("thread_spawn") if isinstance(helper, dict) else None
-        spawner = self.id_of(payload.get("parent_thread_id")) or self.identify(
+        spawner = name_of(payload.get("parent_thread_id")) or name_of(
             isinstance(spawn, dict) and spawn.get("parent_thread_id")
         )
-        parent = self.id_of(payload.get("forked_from_id")) or spawner
+        parent = name_of(payload.get("forked_from_id")) or spawner
         # `source` is a string for a session that a person or a program started, and an object otherwise.
-        side = bool(spawner) or (isinstance(source, dict) and "custom" not in source)
-        session = (self.id_of(payload.get("session_id")) or parent) if side else thread
-        start = load(payload.get("subagent_history_start_ordinal", NOTHING))
-        replay = start if type(start) is int and 0 < start <= MAX_COUNT else 0
-        cwd = self.note(_string(payload, "cwd"))
-        self.rows["threads"] += THREADS.pack(self.index, session, thread if side else 0, side, parent, replay, cwd)
+        subagent = bool(spawner) or (isinstance(source, dict) and "custom" not in source)
+        start, git = (load(payload.get(key, NOTHING)) for key in ("subagent_history_start_ordinal", "git"))
+        self.owners.append(
+            OwnerRow(
+                self.index,
+                session=(name_of(payload.get("session_id")) or parent) if subagent else thread,
+                agent=thread if subagent else None,
+                subagent=subagent,
+                parent=parent,
+                own_from=start if type(start) is int and 0 < start <= MAX_COUNT else None,
+                cwd=name_of(payload.get("cwd")),
+                branch=name_of(git.get("branch")) if isinstance(git, dict) else None,
+            )
+        )
         if "cli_version" in payload:
-            self._version = version_number(load(payload["cli_version"]))
-        return body.shape or self._extended(body, "session", None), thread
+            self._version = self.folder.word("version", load(payload["cli_version"]))
+        return body.shape or self._extended(body, "session", None), payload.get("id", NOTHING)
 
-    def _turn(self, payload: Record, body: _Kind) -> tuple[int, int]:
-        turn, key = self._id_and_key(payload.get("turn_id"))
-        self.rows["turns"] += TURNS.pack(self.index, turn, 0)
-        return body.shape, key
+    def _turn(self, payload: Record, body: _Kind) -> Read:
+        turn = payload.get("turn_id")
+        self.turns.append(TurnRow(self.index, name_of(turn)))
+        return body.shape, _key(turn)
 
-    def _settings(self, payload: Record, body: _Kind) -> tuple[int, int]:
-        return body.shape, self._id_and_key(payload.get("thread_id"))[1]
+    def _settings(self, payload: Record, body: _Kind) -> Read:
+        return body.shape, _key(payload.get("thread_id"))
 
-    def _running_total(self, payload: Record, body: _Kind) -> tuple[int, int]:
+    def _running_total(self, payload: Record, body: _Kind) -> Read:
         info = TOKEN_INFO.decode(payload.get("info", NOTHING))
         if info and info.last_token_usage:
-            self._usage(self.digest(info.total_token_usage), info.last_token_usage, True)
-        return body.shape, 0
+            total = bytes(info.total_token_usage).decode(errors="replace")
+            self.usage.append(UsageRow(self.index, total, self._running, *astuple(info.last_token_usage)))
+        return body.shape, NOTHING
 
-    def _response(self, payload: Record, body: _Kind) -> tuple[int, int]:
-        self._usage(self.id_of(payload.get("response_id")), TOKENS.decode(payload.get("usage", NOTHING)), False)
-        return body.shape, 0
+    def _response(self, payload: Record, body: _Kind) -> Read:
+        tokens = astuple(TOKENS.decode(payload.get("usage", NOTHING)))
+        self.usage.append(UsageRow(self.index, name_of(payload.get("response_id")), self.plain_report, *tokens))
+        return body.shape, NOTHING
 
-    def _usage(self, response: int, tokens: Tokens, running: bool) -> None:
-        self.rows["usage"] += USAGE.pack(self.index, response, *astuple(tokens), running)
-
-    def _call(self, payload: Record, body: _Kind) -> tuple[int, int]:
-        call, key = self._id_and_key(payload.get("call_id") or payload.get("id"))
-        name = _string(payload, "name") or (_string(payload, "type") == "local_shell_call" and "local_shell")
+    def _call(self, payload: Record, body: _Kind) -> Read:
+        call = payload.get("call_id") or payload.get("id")
+        name = _string(payload, "name") or ("local_shell" if _string(payload, "type") == "local_shell_call" else None)
         if "namespace" in payload and (namespace := _string(payload, "namespace")).startswith("mcp__"):
             name = f"{namespace}__{name}"
-        text = 0
-        if self.settings.text:
-            given = payload.get("arguments") or payload.get("input") or payload.get("action", NOTHING)
-            text = self.quote("".join(text_of(given)) or given)
-        self.rows["calls"] += CALLS.pack(self.index, call, *self.tool(name or UNSET), 0, text)
-        return body.shape, key
+        given = payload.get("arguments") or payload.get("input") or payload.get("action")
+        self.calls.append(CallRow(self.index, name_of(call), self.tool(name or UNSET), name, None, given))
+        return body.shape, _key(call)
 
-    def _output(self, payload: Record, body: _Kind) -> tuple[int, int]:
-        (call, key), output = self._id_and_key(payload.get("call_id")), payload.get("output", NOTHING)
+    def _output(self, payload: Record, body: _Kind) -> Read:
+        call, output = payload.get("call_id"), payload.get("output", NOTHING)
         verdict, rule, reason = outputs.judge(output, self.wording)
-        source = text = 0
-        if self.settings.names:
-            source = self.note(rule)
-            text = self.note(reason.removesuffix('\\")" }')) or self.quote("\n".join(text_of(output)))
-        fact = self.ok if verdict is outputs.OK else self.facts.number(verdict)
-        self.rows["results"] += RESULTS.pack(self.index, call, fact, source, text)
-        return body.shape, key
+        text = reason.removesuffix('\\")" }') or output
+        self.results.append(ResultRow(self.index, name_of(call), self.number(verdict), text, rule))
+        return body.shape, _key(call)
 
-    def _tool_end(self, payload: Record, body: _Kind) -> tuple[int, int]:
-        call, key = self._id_and_key(payload.get("call_id"))
-        self.rows["items"] += ITEMS.pack(self.index, call, body.declined)
-        return body.shape, key
+    def _tool_end(self, payload: Record, body: _Kind) -> Read:
+        call = payload.get("call_id")
+        self.items.append(ItemRow(self.index, name_of(call), body.declined))
+        return body.shape, _key(call)
 
-    def _completed(self, payload: Record, body: _Kind) -> tuple[int, int]:
+    def _completed(self, payload: Record, body: _Kind) -> Read:
         item = OBJECT.decode(payload.get("item", NOTHING))
         kind = self._inner_item(item)
         if kind.is_tool:
-            self.rows["items"] += ITEMS.pack(self.index, self.id_of(item.get("id")), kind.declined)
-        return self._extended(body, "item" if kind.is_tool else "", kind), 0
+            self.items.append(ItemRow(self.index, name_of(item.get("id")), kind.declined))
+        return self._extended(body, "item" if kind.is_tool else None, kind), NOTHING
 
-    def _message(self, payload: Record, body: _Kind) -> tuple[int, int]:
+    def _message(self, payload: Record, body: _Kind) -> Read:
         blocks = BLOCKS.decode(payload["content"]) if "content" in payload else []
         passthrough = payload.get("internal_chat_message_metadata_passthrough")
         kinds = PASSTHROUGH.decode(passthrough).content_item_kinds if passthrough else []
         speaker = _string(payload, "role")
-        role: Role = "reply" if speaker == "assistant" else ""
+        role: Role | None = "reply" if speaker == "assistant" else None
         if "hooks.additional_context" in kinds:
             self.trace(Trace("message", ABSENT, "context"))
         elif speaker == "user" and self._is_prompt(blocks, kinds):
             role = "prompt"
         found = [("content_block", block.type) for block in blocks] + [("content_kind", kind) for kind in kinds]
-        return self._extended(body, role, None, *found), 0
+        return self._extended(body, role, None, *found), NOTHING
 
     def _is_prompt(self, blocks: list[Block], kinds: list[str]) -> bool:
         """A user message is a prompt, a Stop hook's feedback, or context that Codex put in."""
@@ -240,8 +243,12 @@ class CodexParser(Parser):
                 self.trace(trace, command=_unescaped(match.slots["command"]), text=reason)
         if matches or (kinds and not typed and "unknown" not in kinds):
             return False
-        self.rows["turns"] += TURNS.pack(self.index, 0, self.quote("\n".join(texts)))
+        self.turns.append(TurnRow(self.index, None, "\n".join(texts)))
         return True
+
+
+def _key(id: Raw | None) -> Raw:
+    return id if id is not None and len(id) >= _UNIQUE_LENGTH + len('""') else NOTHING
 
 
 def _is_header(keys: Container[object]) -> bool:

@@ -11,7 +11,7 @@ from scanner.public.report.plain import FAIL_CLOSED
 from scanner.public.report.source import Source
 from scanner.public.report.tables import Figure
 from scanner.public.summary import counted
-from scanner.rows import BROKEN
+from scanner.schema.facts import BROKEN
 
 FAILED = f"{{{','.join(BROKEN)}}}"
 HOOK_FAILURES = Figure(

@@ -13,7 +13,7 @@ from scanner.public.coarse import coarsen
 from scanner.public.figures import percent
 from scanner.public.report import markdown, page, plain
 from scanner.public.report.outline import SECTIONS, compose
-from scanner.rows import Cause, Evidence, Next, Outcome, SideKind
+from scanner.schema.facts import Cause, Evidence, Next, Outcome, SideKind
 from tests.public.report.reading import Parsed, as_markdown, findings, rendered, rows, sections, table, tables
 from tests.public.samples import STORED, any_scan, command, save, scan_of, write_claude, write_codex
 

@@ -1,0 +1,31 @@
+"""Claude Code, as the rest of the scanner sees it."""
+
+from scanner.harnesses.claude_code import files, hooks
+from scanner.harnesses.claude_code.parser import ClaudeCodeParser
+from scanner.harnesses.harness import Harness
+
+HARNESS = Harness(
+    title="Claude Code",
+    parser=ClaudeCodeParser,
+    default_roots=files.default_roots,
+    marker=files.MARKER,
+    never_opened=files.NEVER_OPENED,
+    relatives=files.relatives,
+    side_kind=files.side_kind,
+    side_kinds=("subagent-manifest", "tool-result", "model-calls", "classifier-error"),
+    retention="Claude Code deletes them after cleanupPeriodDays (30).",
+    record_ids=True,
+    stop_summaries=True,
+    auditable_from="2.1.97",  # live runs of 2.1.96 leave no trace of a PreToolUse hook that failed or timed out
+    hook_keys=frozenset(
+        {
+            *("hookCount", "hookInfos", "hookErrors", "hookAdditionalContext", "failedHookErrorIndexes"),
+            *("hasOutput", "preventedContinuation", "preventContinuation", "stopReason", "toolUseID", "level"),
+            *("hookText", "hookFeedback", "promptHookNotice", "toolDenialKind", "permissionDecision"),
+        }
+    ),
+    hook_tools=hooks.TASK_TOOLS,
+    turnless_events=frozenset(
+        {"SessionStart", "SubagentStart", "PreCompact", "PostCompact", "Setup", "UserPromptExpansion"}
+    ),
+)

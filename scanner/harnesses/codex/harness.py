@@ -1,0 +1,36 @@
+"""Codex, as the rest of the scanner sees it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from scanner.harnesses.codex import files
+from scanner.harnesses.codex.parser import CodexParser
+from scanner.harnesses.harness import Harness
+
+_EVENT_AFTER = {"prompt": "UserPromptSubmit", "reply": "PreToolUse", "item": "PostToolUse", "result": "PostToolUse"}
+
+
+def _claims_payload(payload: Mapping[str, Any]) -> bool:
+    transcript = payload.get("transcript_path")
+    if isinstance(transcript, str):
+        return files.PREFIX in transcript.replace("\\", "/").rpartition("/")[2]
+    return "transcript_path" in payload or ("turn_id" in payload and "prompt_id" not in payload)
+
+
+def _context_event(role: str | None, subagent: bool) -> str:
+    """Codex does not name the event of injected context. Each event's context follows a record of a certain role."""
+    return _EVENT_AFTER.get(role or "", "SubagentStart" if subagent else "SessionStart")
+
+
+HARNESS = Harness(
+    title="Codex",
+    parser=CodexParser,
+    default_roots=files.default_roots,
+    marker=files.MARKER,
+    never_opened=files.NEVER_OPENED,
+    relatives=files.relatives,
+    script_tools=("exec",),
+    claims_payload=_claims_payload,
+    turnless_events=frozenset({"SessionStart", "SubagentStart", "PreCompact", "PostCompact"}),
+    context_event=_context_event,
+)

@@ -1,0 +1,115 @@
+"""Write the sanitized copy of each file into a draft folder."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import msgspec
+
+from scanner.harnesses.captures import is_payload, payload_in
+from scanner.harnesses.parsers import Parsers
+from scanner.pipeline.captures import find_captures
+from scanner.reading.decoding import load
+from scanner.reading.records import RecordReader
+from scanner.reading.streams import open_source
+from scanner.sanitize import captures
+from scanner.sanitize.allowlist import Allowlists
+from scanner.sanitize.layout import SIDE_CONTENT, Layout
+from scanner.sanitize.records import Rewriter
+from scanner.sanitize.sidecar import Written
+from scanner.sanitize.standins import TEXT, StandIns
+from scanner.schema.facts import SideKind
+
+
+class Writer:
+    """Transcripts come first, since captures name them."""
+
+    def __init__(self, draft: Path, allowlists: Allowlists, standins: StandIns, parsers: Parsers) -> None:
+        self.harness_of: dict[PurePosixPath, str] = {}
+        self._draft = draft
+        self._allowlists = allowlists
+        self._standins = standins
+        self._parsers = parsers
+        self._layout = Layout(standins)
+        self._counts: Counter[str] = Counter()
+        self._rewriters = {
+            name: Rewriter(allowlist, standins, self._layout.reference)
+            for name, allowlist in allowlists.harnesses.items()
+        }
+
+    def written(self) -> Written:
+        return Written(**{name: self._counts[name] for name in Written.__struct_fields__})
+
+    def transcript(self, path: str, harness: str) -> None:
+        """The new name depends on the records, so it is given last."""
+        rewriter, session_at = self._rewriters[harness], self._allowlists.harnesses[harness].session_at
+        unnamed, session, time = self._draft / "unnamed", None, None
+        with open_source(path) as source, unnamed.open("wb") as file:
+            for raw, *_ in RecordReader(source, self._parsers.is_record):
+                record = rewriter.record({key: load(value) for key, value in raw.items()})
+                session = session or _string_at(record, session_at)
+                time = time or _string_at(record, ["timestamp"])
+                file.write(_line(record))
+                self._counts["records"] += 1
+        name = self._layout.transcript(path, harness, session, time)
+        unnamed.rename(self._place(name))
+        self.harness_of[name] = harness
+        self._counts["transcripts"] += 1
+
+    def side_file(self, path: str, kind: SideKind) -> None:
+        self._place(self._layout.side_file(path, kind)).write_bytes(SIDE_CONTENT[kind])
+        self._counts["side_files"] += 1
+
+    def captures(self, root: str) -> None:
+        rewriter = Rewriter(self._allowlists.captures, self._standins, self._layout.reference)
+        unnamed: dict[str, Path] = {}
+        for number, file in enumerate(find_captures(root).files):
+            target, count = self._draft / f"unnamed-{number}", 0
+            with target.open("wb") as stream:
+                for capture in self._captures_in(file.path, rewriter):
+                    stream.write(_line(capture))
+                    count += 1
+            if count:
+                unnamed[file.path] = target
+                self._counts.update(capture_files=1, captures=count)
+            else:
+                target.unlink()
+        names = captures.new_names(unnamed, self._allowlists.captures.events)
+        for target, name in zip(unnamed.values(), names, strict=True):
+            target.rename(self._place(name))
+
+    def _captures_in(self, path: str, rewriter: Rewriter) -> Iterator[dict[str, Any]]:
+        """Of a dump hook's wrapping, only the time is kept."""
+        try:
+            with open_source(path) as source:
+                for record, *_ in RecordReader(source, is_payload):
+                    payload = payload_in(record)
+                    if payload is None:
+                        continue
+                    if is_payload(record) or "timestamp" not in record:
+                        yield rewriter.record(payload)
+                    else:
+                        time = rewriter.record({"timestamp": load(record["timestamp"])})
+                        yield {**time, "payload": rewriter.record(payload)}
+        except OSError:
+            return  # the scan of the original has counted and reported it
+
+    def _place(self, name: PurePosixPath) -> Path:
+        path = self._draft / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+
+def _line(record: dict[str, Any]) -> bytes:
+    return msgspec.json.encode(record) + b"\n"
+
+
+def _string_at(record: dict[str, Any], paths: Iterable[str]) -> str | None:
+    for path in paths:
+        value: Any = record
+        for step in path.split("."):
+            value = value.get(step) if isinstance(value, dict) else None
+        if isinstance(value, str) and value not in ("", TEXT):
+            return value
+    return None

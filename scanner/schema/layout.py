@@ -1,0 +1,71 @@
+"""Pack a table's cells into bytes, one row after another, and get them back."""
+
+import functools
+import struct
+from array import array
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, get_args
+
+from scanner.schema.columns import CELLS, Cell, Column, Private
+from scanner.schema.rows import TABLES
+
+Cells = dict[str, Sequence[Any]]  # by column
+
+
+class Layout:
+    """The widest cells come first, so that each is aligned and a column can be read by stride."""
+
+    def __init__(self, columns: Mapping[str, Cell]) -> None:
+        self.columns = dict(sorted(columns.items(), key=lambda column: -struct.calcsize(CELLS[column[1]][0])))
+        codes = "<" + "".join(CELLS[cell][0] for cell in self.columns.values())
+        row = struct.Struct(codes + "x" * (-struct.calcsize(codes) % 8))
+        self.size, self._pack = row.size, row.pack
+        self.strides: dict[str, tuple[str, slice]] = {}
+        for position, name in enumerate(self.columns, 1):
+            width = struct.calcsize(codes[position])
+            start = struct.calcsize(codes[:position]) // width
+            self.strides[name] = codes[position], slice(start, None, self.size // width)
+        self._facts = [self.strides[name][1] for name, cell in self.columns.items() if cell == "fact"]
+
+    def pack(self, columns: Iterable[Iterable[Any]]) -> bytes:
+        """The columns come in the order of `self.columns`."""
+        return b"".join(map(self._pack, *columns))
+
+    def pack_cells(self, cells: Cells) -> bytes:
+        """A column that is missing is null."""
+        count = len(next(iter(cells.values())))
+        return self.pack(cells.get(name, [CELLS[cell][1]] * count) for name, cell in self.columns.items())
+
+    def column(self, rows: bytes, name: str) -> "array[Any]":
+        code, stride = self.strides[name]
+        return array(code, rows)[stride]
+
+    def cells(self, rows: bytes) -> Cells:
+        return {name: self.column(rows, name) for name in self.columns}
+
+    def renumbered(self, rows: bytes, numbers: Sequence[int]) -> bytes:
+        """The rows, with each fact's number replaced by the one at that position."""
+        if not self._facts:
+            return rows
+        cells = array("I", rows)
+        for stride in self._facts:
+            cells[stride] = array("I", [numbers[number] for number in cells[stride]])
+        return cells.tobytes()
+
+
+Layouts = dict[str, Layout]
+
+
+@functools.cache
+def declared(table: str, private: bool) -> dict[str, Column]:
+    """The columns that are packed."""
+    marks = {name: get_args(hint)[1:] for name, hint in TABLES[table].__annotations__.items()}
+    return {name: column for name, (column, *more) in marks.items() if column.cell and (private or Private not in more)}
+
+
+@functools.cache
+def layouts(private: bool) -> Layouts:
+    return {
+        table: Layout({name: column.cell for name, column in declared(table, private).items() if column.cell})
+        for table in TABLES
+    }

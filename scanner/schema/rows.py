@@ -1,0 +1,127 @@
+"""The schema: each table, with its columns and their types. A new column is null in the rows that a store holds."""
+
+from typing import Annotated
+
+import msgspec
+
+from scanner.schema.columns import (
+    NOTHING,
+    Count,
+    FactNumber,
+    Flag,
+    Id,
+    JsonId,
+    JsonTime,
+    Offset,
+    Position,
+    Private,
+    ShortJsonId,
+    Text,
+)
+
+
+class Row(msgspec.Struct, gc=False):
+    pass
+
+
+class RecordRow(Row):
+    """A record. The first four columns are its pointer, which is null once its file no longer holds it."""
+
+    line: Count
+    offset: Offset  # in the file's bytes, once they are expanded and in UTF-8
+    length: Count
+    check: Count  # a hash of those bytes
+    head: FactNumber  # Shape
+    body: FactNumber  # Shape
+    version: FactNumber  # Word
+    time: JsonTime
+    key: JsonId  # its own id or, in a harness without those, that of the call, turn or thread that it names
+    parent: Annotated[JsonId, Private] = NOTHING  # the record that it says it follows
+
+
+class OwnerRow(Row):
+    """The session or subagent that wrote this record and those after it."""
+
+    record: Position
+    session: Id
+    agent: Id = None
+    subagent: Flag = False
+    parent: Id = None  # the session that it was forked from, or the session or subagent that started it
+    own_from: Count = None  # the ordinal of its first record that is not inherited
+    cwd: Annotated[Id, Private] = None
+    branch: Text = None
+
+
+class OrdinalRow(Row):
+    record: Position
+    ordinal: Count
+
+
+class TurnRow(Row):
+    """A prompt, or the start of a turn."""
+
+    record: Position
+    turn: Id
+    text: Text = None
+
+
+class CallRow(Row):
+    record: Position
+    id: Id
+    tool: FactNumber  # Word
+    name: Id  # the tool's real name
+    response: Id = None
+    input: Text = None
+    cwd: Text = None
+
+
+class ResultRow(Row):
+    record: Position
+    id: Id
+    verdict: FactNumber  # Verdict
+    text: Text = None  # the output, or the reason of a denial
+    source: Annotated[Id, Private] = None  # the hook or the rule that denied it
+
+
+class ItemRow(Row):
+    """The harness's own note that a command, a patch or an MCP call has ended."""
+
+    record: Position
+    id: Id
+    declined: Flag
+
+
+class UsageRow(Row):
+    record: Position
+    response: Id  # for a running total, the total
+    report: FactNumber  # Report
+    input: Count
+    output: Count
+    cache_read: Count
+    cache_write: Count
+    reasoning: Count
+    request: ShortJsonId = NOTHING
+
+
+class TraceRow(Row):
+    record: Position
+    trace: FactNumber  # Trace
+    id: Id
+    command: Annotated[Id, Private]
+    duration: Count  # milliseconds
+    exit: Count
+    has_text: Flag
+    text: Text
+
+
+TABLES: dict[str, type[Row]] = {
+    "records": RecordRow,
+    "owners": OwnerRow,
+    "ordinals": OrdinalRow,
+    "turns": TurnRow,
+    "calls": CallRow,
+    "results": ResultRow,
+    "items": ItemRow,
+    "usage": UsageRow,
+    "traces": TraceRow,
+}
