@@ -1,4 +1,4 @@
-"""Blur a scan: drop months and patch versions, pool small rows, and round every count."""
+"""Blur a scan: drop months and exact versions, pool small rows, and round every count."""
 
 from typing import Any
 
@@ -18,14 +18,20 @@ _OVERLAPPING = frozenset({"key", "capture_key", "field"})
 
 
 def coarsen(document: Document) -> Document:
-    """The coarse form of a scan that has passed the gate. A coarse scan stays as it is."""
+    """The coarse form of a scan that has passed the gate. The counts of a coarse scan are not rounded again."""
     scan = complete(document)
-    if not scan["options"]["coarse"]:
-        scan["options"]["coarse"] = True
-        for name in ("input", "harnesses"):
-            node = nodes.root().fields[name]
-            scan[name] = _blurred(_undated(scan[name], node), node)
+    for name in ("input", "harnesses"):
+        node = nodes.root().fields[name]
+        undated = _undated(scan[name], node)
+        scan[name] = undated if scan["options"]["coarse"] else _blurred(undated, node)
+    scan["options"]["coarse"] = True
     return complete(scan)
+
+
+def series_of(version: str) -> str:
+    """The part that stays the same for many months. Before 1.0, each release raises the second number."""
+    major, *rest = version.split(".")
+    return major if major == "0" else f"{major}.{rest[0]}"
 
 
 def rounded(count: int) -> int:
@@ -45,7 +51,7 @@ def _undated(value: Any, node: nodes.Node) -> Any:
         return {}
     rows = {word: _undated(row, node.value) for word, row in value.items()}
     if node.words == "version":
-        return _renamed(rows, {version: version.rpartition(".")[0] for version in rows.keys() - MARKERS})
+        return _renamed(rows, {version: series_of(version) for version in rows.keys() - MARKERS})
     return rows
 
 

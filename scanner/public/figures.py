@@ -71,6 +71,16 @@ def span(ordered: list[str]) -> str:
     return " to ".join(dict.fromkeys(ordered[:1] + ordered[-1:]))
 
 
+def release(version: str) -> str:
+    """As it is shown. A coarse scan has `0` for every version before 1.0."""
+    return "0.x" if version == "0" else version
+
+
+def releases(versions: Iterable[str]) -> str:
+    """The oldest and the newest, as they are shown."""
+    return span([release(version) for version in in_order(versions)])
+
+
 def percent(part: int, whole: int) -> str:
     """Never 0% for something, nor 100% for less than everything."""
     if not whole:

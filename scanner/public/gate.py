@@ -23,8 +23,8 @@ Document = dict[str, Any]
 MAX_COUNT = 2**63 - 1
 # A scan keeps to the exact grammars or to the coarse ones. GRAMMARS is what either may hold.
 _EXACT = {"version": VERSION_PATTERN, "month": MONTH_PATTERN}
-_COARSE = {"version": r"[0-9]\.[0-9]{1,3}"}
-GRAMMARS = _EXACT | {"version": rf"{_COARSE['version']}(?:\.[0-9]{{1,3}})?"}
+_COARSE = {"version": r"0|[0-9]\.[0-9]{1,3}"}
+GRAMMARS = _EXACT | {"version": f"(?:{_COARSE['version']}|{VERSION_PATTERN})"}
 
 # What a key of any release looks like: a word, a bucket or a marker. This picks an error's advice, and admits nothing.
 _ANY_KEY = re.compile(rf"{WORD_PATTERN}\+?|<[a-z-]+>")

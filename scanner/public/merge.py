@@ -40,7 +40,8 @@ def merge(scans: Sequence[Named], *, coarse: bool = False, allow_equal: bool = F
     if not coarse and (clash := _differing(scans, "coarse")):
         raise ScanError(f"{clash[0]} is coarse and {clash[1]} is exact. Give coarse=True to make a coarse total")
 
-    parts = [scan for _, scan in scans]
+    # A coarse scan of an earlier release has versions that this one drops.
+    parts = [coarsen(scan) if scan["options"]["coarse"] else scan for _, scan in scans]
     exact = [scan for scan in parts if not scan["options"]["coarse"]]
     if coarse and exact:  # added first, so that they are rounded once
         parts = [coarsen(_total(exact)), *(scan for scan in parts if scan["options"]["coarse"])]

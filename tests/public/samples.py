@@ -95,7 +95,7 @@ def keys_for(table, harness, field, coarse=False):
         return list(table.words)
     name = field if table.words == "value" else table.words
     grammars = {
-        "version": ["2.1", "2.10", "0.9"] if coarse else ["2.1.9", "2.1.10", "0.9.0"],
+        "version": ["2.1", "2.10", "0.9", "0"] if coarse else ["2.1.9", "2.1.10", "0.9.0"],
         "month": [] if coarse else ["2026-09", "2025-12"],
     }
     listed = sorted(word for word in gate.words_of(name, harness, WORDS) if not word.startswith("<"))

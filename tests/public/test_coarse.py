@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import scanner
-from scanner.public import gate
+from scanner.public import gate, library
 from scanner.public.coarse import coarsen, rounded
 from scanner.public.figures import complete
-from tests.public.samples import WORDS, any_scan, leaves, scan_of, write_claude
+from tests.public.samples import STORED, WORDS, any_scan, leaves, scan_of, write_claude, write_codex
 
 
 def coarse_claude(**fields):
@@ -83,12 +83,29 @@ def test_histories_that_differ_a_little_give_the_same_bytes(tmp_path):
     assert one == other
 
 
+def test_codex_work_is_not_dated_by_its_version(tmp_path):
+    write_codex(tmp_path / "a", 0, ["prompt"] * 20, "0.58.0", "2025-11")
+    write_codex(tmp_path / "b", 1, ["prompt"] * 20, "0.177.3", "2026-12")
+    one, other = (scanner.scan(tmp_path / name, coarse=True) for name in "ab")
+    assert one == other
+    assert one["harnesses"]["codex"]["versions"] == {"0": 20}
+    assert "| Versions | `0.x` |" in library.report(one)
+
+
+def test_a_stored_coarse_scan_keeps_its_codex_version_but_does_not_pass_it_on():
+    stored = json.loads((STORED / "coarse.json").read_text())
+    assert "| `0.177` |" in library.report(stored)
+    new = coarsen(scan_of(harnesses={"codex": {"records": 30, "versions": {"0.152.1": 30}}}))
+    assert library.merge([stored, new])["harnesses"]["codex"]["versions"] == {"0": 50}
+
+
 @pytest.mark.parametrize(
     ("coarse", "fields"),
     [
         (True, {"months": {"2026-09": 10}}),
         (True, {"versions": {"2.1.358": 10}}),
         (False, {"versions": {"2.1": 10}}),
+        (False, {"versions": {"0": 10}}),
         (False, {"types": {"<rare>": 10}}),
     ],
 )

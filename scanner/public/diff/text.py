@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from scanner.grammars import ABSENT, OTHER
 from scanner.public.diff.changes import Change, Diff, HarnessDiff, Share
-from scanner.public.figures import in_order, percent, span
+from scanner.public.figures import in_order, percent, releases
 from scanner.public.summary import NAMES, counted
 
 MOST_SHOWN = 10  # of a listing that is not drift
@@ -47,7 +47,7 @@ def verdict(diff: Diff) -> str:
 
 
 def heading(name: str, harness: HarnessDiff) -> str:
-    old, new = (span(versions) or "no version" for versions in (harness.old_versions, harness.new_versions))
+    old, new = (releases(versions) or "no version" for versions in (harness.old_versions, harness.new_versions))
     return f"{NAMES[name]}: OLD has {old}, NEW has {new}"
 
 
@@ -93,4 +93,4 @@ def _row(change: Change, drift: bool) -> tuple[str, str, str, str]:
         figures = f"{change.old.count + change.new.count:,}"
     else:
         figures = f"{change.old.count:,} -> {change.new.count:,}"
-    return change.kind, name, figures, "" if change.event == "shifted" else span(change.versions)
+    return change.kind, name, figures, "" if change.event == "shifted" else releases(change.versions)

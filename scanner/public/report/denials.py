@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from scanner.grammars import ABSENT, MARKERS
-from scanner.public.figures import in_order
 from scanner.public.report import plain, tables
 from scanner.public.report.blocks import ReportTable, Section, code
 from scanner.public.report.source import Source
@@ -79,9 +78,7 @@ def _evidence(found: Source) -> Iterator[ReportTable]:
         axis = Axis("`toolDenialKind`")
         yield tables.crossed(found / "by_kind_and_cause", "`toolDenialKind` and who refused", about, axis, plain.CAUSES)
     yield _wordings(found / "by_kind_and_wording")
-    versions = found / "by_version"
-    ordered = [*in_order(versions.value), *sorted(versions.value.keys() & MARKERS)]
-    yield tables.shares(versions, "Denials by version", "Denied calls.", Axis("Version"), "Calls", ordered)
+    yield tables.by_version(found / "by_version", "Denials by version", "Denied calls.", "Calls")
 
 
 def _wordings(kinds: Source) -> ReportTable:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from scanner.grammars import ABSENT, MARKERS, OTHER
-from scanner.public.figures import dig, in_order, records_of, span
+from scanner.grammars import ABSENT, OTHER
+from scanner.public.figures import dig, in_order, records_of, release, releases
 from scanner.public.model import RARE
 from scanner.public.report import plain, tables
 from scanner.public.report.blocks import Presence, ReportTable, Section, code
@@ -19,14 +19,13 @@ _DICTIONARY_INTRO = (
 
 
 def records(harness: Source) -> Iterator[Section]:
-    versions, side_files = harness / "versions", harness / "side_files"
-    ordered = [*in_order(versions.value), *sorted(versions.value.keys() & MARKERS)]
+    side_files = harness / "side_files"
     copies = [Figure("Records counted", "records"), Figure("Copies left out", "duplicates")]
     about = "A resumed or forked session, or a subagent, can repeat earlier records in its own log."
     sizes = plain.ranges(side_files.transposed().value)
     lookup = [
         tables.figures("Records and copies", about, {"Count": harness}, copies),
-        tables.shares(versions, "Records by version", "", Axis("Version"), "Records", ordered),
+        tables.by_version(harness / "versions", "Records by version", "", "Records"),
         tables.shares(harness / "months", "Records by month", "Months are in UTC.", Axis("Month"), "Records"),
         tables.crossed(side_files, "Files beside the logs", "By size in KiB.", Axis("Kind", plain.SIDE_FILES), sizes),
     ]
@@ -73,7 +72,7 @@ def _types(harness: Source) -> ReportTable:
         ["Type", "Records", "Share", "Versions"],
         rows,
         "lrrl",
-        chart=Presence(versions, drawn) if versions and drawn else None,
+        chart=Presence(list(map(release, versions)), drawn) if versions and drawn else None,
     )
 
 
@@ -133,4 +132,4 @@ def _capture_keys(harness: Source) -> Iterator[ReportTable]:
 
 
 def _range(versions: dict[str, int]) -> str:
-    return span(in_order(versions)) or "not known"
+    return releases(versions) or "not known"

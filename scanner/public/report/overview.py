@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from scanner.grammars import MARKERS, OTHER
-from scanner.public.figures import in_order, span
+from scanner.public.figures import in_order, release, span
 from scanner.public.report import tables
 from scanner.public.report.blocks import ReportTable, Section, code
 from scanner.public.report.plain import FAIL_CLOSED
@@ -85,7 +85,7 @@ def caveats(scan: Source) -> Iterator[str]:
 def at_a_glance(title: str, columns: Mapping[str, Source]) -> ReportTable:
     table = tables.figures(title, "", columns, _GLANCE)
     months = [span(sorted(map(code, source.value["months"].keys() - MARKERS))) for source in columns.values()]
-    versions = [span(list(map(code, in_order(source.value["versions"])))) for source in columns.values()]
+    versions = [span([code(release(one)) for one in in_order(source.value["versions"])]) for source in columns.values()]
     spanned = {"Months": months, "Versions": versions}
     first = [[name, *(text or "-" for text in texts)] for name, texts in spanned.items() if any(texts)]
     paths = "".join(f"`{name.lower()}`, " for name, *_ in first)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from scanner.public.coarse import SMALL
+from scanner.public.figures import in_order, release
 from scanner.public.model import RARE
 from scanner.public.report.blocks import Bars, ReportTable, Series, code
 from scanner.public.report.plain import Term, Terms, name_of
@@ -41,15 +42,20 @@ def figures(title: str, about: str, columns: Mapping[str, Source], shown: Sequen
     return ReportTable(title, about, f"under {places}, row by row: {paths}", ["", *columns], rows, _sides(len(columns)))
 
 
-def shares(source: Source, title: str, about: str, axis: Axis, unit: str, words: Sequence[str] = ()) -> ReportTable:
+def shares(source: Source, title: str, about: str, axis: Axis, unit: str) -> ReportTable:
     """A row for each word, with its count and its share of their sum."""
-    words, whole = words or source.words(axis.terms), source.sum()
+    words, whole = source.words(axis.terms), source.sum()
     rows = [
         [name_of(word, axis.terms), source.number(source.value[word]), source.share(source.value[word], whole)]
         for word in words
     ]
     header, keys = [axis.heading, unit, "Share"], _keys(source, (words, axis.terms))
     return ReportTable(title, _sized(about, source), keys, header, rows, "lrr", meanings(words, axis.terms))
+
+
+def by_version(source: Source, title: str, about: str, unit: str) -> ReportTable:
+    oldest_first = {version: Term(code(release(version))) for version in in_order(source.value)}
+    return shares(source, title, about, Axis("Version", oldest_first), unit)
 
 
 def crossed(
