@@ -54,7 +54,10 @@ def _denials(columns: Columns) -> Iterator[Section]:
         ),
         tables.beside("Denials by tool", "Denied calls.", Axis("Tool"), _under(columns, "denials", "by_tool")),
         tables.beside(
-            "What the agent did next", "Denied calls.", Axis("It", plain.NEXT), _under(columns, "denials", "by_next")
+            "What the agent did next",
+            "Denied calls.",
+            Axis("Next step", plain.NEXT),
+            _under(columns, "denials", "by_next"),
         ),
     ]
     recorded = any(source.value is not None for source in _under(columns, "tools", "by_mode").values())
@@ -82,8 +85,9 @@ def _tools(columns: Columns) -> Iterator[Section]:
 
 def _tokens(columns: Columns) -> Iterator[Section]:
     tokens = _under(columns, "tokens")
+    kinds = [Figure(name, key) for key, name in work.token_kinds(*tokens.values()).items()]
     shown = [
-        tables.figures("Tokens", work.ABOUT_TOKENS, tokens, [Figure(name, key) for key, name in work.TOKENS.items()]),
+        tables.figures("Tokens", work.ABOUT_TOKENS, tokens, kinds),
         tables.beside("Responses by model", "", Axis("Model"), _under(tokens, "by_model"), "responses"),
     ]
     yield Section("Tokens", "", shown)

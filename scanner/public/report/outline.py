@@ -87,7 +87,10 @@ def _several(scans: dict[str, Source]) -> tuple[list[Part], Found]:
         found += [(title, finding) for finding in spread.of_harness(title, columns)]
         columns |= {heading: total / "harnesses" / key for heading, total in _together(having).items()}
         lacking = in_words([label for label in scans if label not in having], 4, "scan")
-        glance.append(replace(overview.at_a_glance(title, columns), about=lacking and f"No such logs in {lacking}."))
+        about = [f"No such logs in {lacking}."] if lacking else []
+        if comparison.TOGETHER in columns:
+            about.append("The last column adds the scans up, so history that is in two of them counts twice there.")
+        glance.append(replace(overview.at_a_glance(title, columns), about=" ".join(about)))
         parts += [Part(name, title, section) for name, make in comparison.SECTIONS.items() for section in make(columns)]
     inputs = {label: scan / "input" for label, scan in scans.items()}
     parts = [
@@ -99,13 +102,12 @@ def _several(scans: dict[str, Source]) -> tuple[list[Part], Found]:
 
 
 def _together(scans: dict[str, Source]) -> dict[str, Source]:
-    """A column for the total, if these scans have one."""
-    named = [(label, scan.value) for label, scan in scans.items()]
+    """A column for the total, if there is an exact one. Beside its parts, a sum of rounded counts would look wrong."""
     try:
-        total, _ = merge(named, coarse=any(scan.coarse for scan in scans.values()), allow_equal=True)
+        total, _ = merge([(label, scan.value) for label, scan in scans.items()], allow_equal=True)
     except ScanError:  # there is only one, or they count in different ways
         return {}
-    return {comparison.TOGETHER: Source.of(total)}
+    return {} if total["options"]["coarse"] else {comparison.TOGETHER: Source.of(total)}
 
 
 def _lead(scans: Iterable[Source], labelled: bool) -> str:
@@ -125,11 +127,7 @@ def _caveats(scans: dict[str, Source]) -> list[str]:
             about.setdefault(caveat, []).append(label)
     if len(scans) == 1:
         return [f"This scan {caveat}" for caveat in about]
-    said = [f"{'Each of ' * (len(labels) > 1)}{in_words(labels, 4, 'scan')} {text}" for text, labels in about.items()]
-    if len({scan.value["options"]["keep_copies"] for scan in scans.values()}) > 1:
-        return said
-    rounding = ", and rounding errors add up" * any(scan.coarse for scan in scans.values())
-    return [*said, f'"{comparison.TOGETHER}" adds the scans up. History that is in two of them counts twice{rounding}.']
+    return [f"{'Each of ' * (len(labels) > 1)}{in_words(labels, 4, 'scan')} {text}" for text, labels in about.items()]
 
 
 def _closing(scans: Iterable[Source]) -> str:

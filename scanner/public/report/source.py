@@ -65,8 +65,10 @@ class Source:
         parts = [count for count in counts if count]
         if not self.coarse or not parts:
             return f"{sum(parts):,}"
-        if set(parts) == {FEW}:
-            return f"{len(parts)} to {len(parts) * (SMALL - 1)}"
+        few = parts.count(FEW)
+        if 2 * few * FEW > sum(parts):  # mostly guesses
+            rest = sum(parts) - few * FEW
+            return f"{'about ' * bool(rest)}{rest + few:,} to {rest + few * (SMALL - 1):,}"
         return f"about {rounded(sum(parts)) if len(parts) > 1 else parts[0]:,}"
 
     def amount(self, noun: str, pattern: str = "") -> str:

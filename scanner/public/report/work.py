@@ -39,7 +39,7 @@ CALLS = [
     Figure("Results whose call is in no log", "tools.results_without_call"),
 ]
 NESTED = Figure("Commands inside scripts, each script being one call", "tools.nested_calls")
-TOKENS = {
+_TOKENS = {
     "responses": "Responses",
     "uncached_input": "Uncached input",
     "cache_read": "Read from cache",
@@ -86,11 +86,18 @@ def tools(harness: Source) -> Iterator[Section]:
     yield Section("Tools", "", shown)
 
 
+def token_kinds(*tokens: Source) -> dict[str, str]:
+    """Where no reasoning is reported it is still part of the output, so a 0 would mislead."""
+    reported = any(source.sum("reasoning") for source in tokens)
+    return {key: heading for key, heading in _TOKENS.items() if reported or key != "reasoning"}
+
+
 def tokens(harness: Source) -> Iterator[Section]:
-    found, columns, note = harness / "tokens", TOKENS, ""
+    found = harness / "tokens"
+    columns, note = token_kinds(found), ""
     if (found / "uncached_input").value is None:
         renamed = {"uncached_input": ("input", "Input")}
-        columns = dict(renamed.get(key, (key, heading)) for key, heading in TOKENS.items())
+        columns = dict(renamed.get(key, (key, heading)) for key, heading in columns.items())
         cache = "includes" if harness.path.endswith("codex") else "leaves out"
         note = f"Uncached input is not recorded in this scan. Input here {cache} what was read from the cache."
     table = tables.grouped(found / "by_model", "Tokens by model", ABOUT_TOKENS, "Model", columns)

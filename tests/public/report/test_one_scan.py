@@ -201,6 +201,10 @@ def test_a_coarse_report_claims_no_more_than_the_scan(scan):
     assert "This scan is coarse" in text
     assert "ran 1 to 9 tool calls although" in text
     assert not re.search(r"2026|2\.1\.358|\| 5 \|", text)
+    failures = {event: {"failed": 1} for event in ("PreToolUse", "PostToolUse", "SessionStart")} | {
+        "Stop": {"failed": 10}
+    }
+    assert "cut off about 13 to 37 times" in as_markdown(coarsen(scan_of({"hooks": {"by_event": failures}})))
     pooled = coarsen(scan_of({"denials": {"by_cause_and_tool": {"user": {"Bash": 40}, "rule": {"Bash": 2}}}}))
     assert rows(compose(pooled), "Denials by tool")["Bash"] == ["0 to 9", "40"]
 

@@ -50,7 +50,7 @@ def test_a_scan_without_a_harness_has_no_zeros_for_it():
 
 def test_each_column_is_as_exact_as_its_scan():
     report = compose(person(1234, 3), coarsen(person(1234, 3)))
-    assert rows(report, "Denials")["Denied calls"][:2] == ["3", "1 to 9"]
+    assert rows(report, "Denials")["Denied calls"] == ["3", "1 to 9"]
     assert any(caveat.startswith("Scan 2 is coarse") for caveat in report.caveats)
     assert not any("denied" in text for text in findings(report))
 
