@@ -61,6 +61,8 @@ def parse(data: bytes) -> Any:
     """JSON that has yet to pass the gate."""
     try:
         return json.loads(data, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        raise GateError("$", f"not valid JSON, at line {error.lineno}, column {error.colno}") from None
     except (ValueError, RecursionError):
         raise GateError("$", "not valid JSON") from None
 

@@ -32,7 +32,7 @@ def use(name, tmp_path, capfd):
         (json.dumps(scan_of({"records": CANARY})), "$.harnesses.claude-code.records"),
         (json.dumps(scan_of(vocabulary={"revision": 10**6})), "upgrade"),
         (json.dumps({"format": "sessionscan/2"}), "upgrade"),
-        (f'{{"type": "user", "cwd": "{CANARY}"}}\n' * 2, "not valid JSON"),
+        (f'{{"type": "user", "cwd": "{CANARY}"}}\n' * 2, "not valid JSON, at line 2, column 1"),
         ("", "not valid JSON"),
     ],
 )

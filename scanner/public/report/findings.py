@@ -15,6 +15,8 @@ UNCHECKED = {
     "tools.by_sandbox.danger-full-access": "without a sandbox (`danger-full-access`)",
 }
 _CAUSES = {"unattended": "because nobody could be asked", "undetermined": "for a cause that the log does not give"}
+# The wordings with which automatic review refuses a call that it never judged.
+_NO_VERDICT = "{auto-mode-unavailable,auto-mode-no-verdict,reviewer-failed,reviewer-timed-out}"
 _UNKNOWN = {
     "record type": f"types.{OTHER}",
     "subtype": f"subtypes.*.{OTHER}",
@@ -104,6 +106,8 @@ def _denials(name: str, harness: Source) -> Iterator[Finding]:
     ]
     calls = _of_calls(harness, harness.counts("denials.total"))
     text = f"{name} was denied {calls}{f': {in_words(parts)}' if parts else ''}."
+    if harness.sum(unjudged := f"denials.by_kind_and_wording.*.{_NO_VERDICT}"):
+        text += f" Automatic review failed to reach a verdict on {harness.total(harness.counts(unjudged))} of them."
     yield Finding(text, 70, "denials")
     if harness.sum("denials.retried"):
         text = f"After {harness.amount('denial', 'denials.retried')}, {name} went on to run the same action"

@@ -64,7 +64,7 @@ CAUSES = {
     "hook": Term("a hook", "", "blue"),
     "rule": Term("a rule", "a deny rule in the settings", "orange"),
     "user": Term("the user", "a person, or the program that runs the agent", "teal"),
-    "auto-mode": Term("automatic review", "a model that judges calls said no, or could not be reached", "violet"),
+    "auto-mode": Term("automatic review", "a model that judges calls said no, or failed to give a verdict", "violet"),
     "unattended": Term("nobody to ask", "the call needed approval, and no one was there to give it", "yellow"),
     "sandbox": Term("the sandbox", "", "red"),
     "undetermined": Term("not known", "the log shows a refusal, but not whose"),

@@ -51,6 +51,12 @@ def test_the_other_findings_stand_once_in_their_sections(scan):
     assert said[0] in findings(compose(scan, sections=["hooks"]))
 
 
+def test_a_review_that_was_down_is_not_said_to_have_judged():
+    wordings = {"<absent>": {"auto-mode-blocked": 1, "auto-mode-unavailable": 6}}
+    denials = {"total": 7, "by_cause": {"auto-mode": 7}, "by_kind_and_wording": wordings}
+    assert findings(compose(scan_of({"denials": denials})))[0].endswith("failed to reach a verdict on 6 of them.")
+
+
 def test_lost_input_outranks_everything_but_a_guard_that_failed_open(scan):
     damaged = scan | {"input": {"files": {"unreadable": 2}, "damage": {"lost": 1}}}
     assert findings(compose(damaged))[1].startswith("The counts are incomplete: they miss 2 files that could not be")
