@@ -58,7 +58,7 @@ def select(scenarios: dict[str, Scenario], patterns: Sequence[str]) -> list[Scen
         if not (matches := fnmatch.filter(scenarios, pattern)):
             close = difflib.get_close_matches(pattern, scenarios)
             hint = f" Did you mean {', '.join(close)}?" if close else ""
-            raise ProbeError(f"No scenario matches --only {pattern}.{hint} `scan-probe list` shows them all.")
+            raise ProbeError(f"No scenario matches {pattern}.{hint} `scan-probe list` shows them all.")
         names.update(matches)
     names.update([control for name in names if (control := scenarios[name].control)])
     return [scenario for name, scenario in scenarios.items() if name in names]

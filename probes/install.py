@@ -5,18 +5,26 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import msgspec
 
 from probes.errors import ProbeError
 from probes.harnesses import Harness
+
+_RELEASE = r"\d+\.\d+\.\d+"
+_PARTIAL = ".partial-"
+_ABANDONED_AFTER = 24 * 3600
 
 
 def locate(harness: Harness, path: Path | None, version: str | None, say: Callable[[str], None]) -> Path:
     if path is not None and version is not None:
         raise ProbeError("Pass --cli or --cli-version, not both.")
     if version is not None:
-        return _install(harness, version, say)
+        return _cached(harness, exact(version, "--cli-version"), say)
     if found := shutil.which(path.absolute() if path and path.exists() else path or harness.executable):
         return Path(found).absolute()
     if path is not None:
@@ -24,37 +32,87 @@ def locate(harness: Harness, path: Path | None, version: str | None, say: Callab
     raise ProbeError(f"`{harness.executable}` is not on PATH. Pass --cli PATH, or --cli-version X to get it from npm.")
 
 
-def _install(harness: Harness, version: str, say: Callable[[str], None]) -> Path:
-    if not re.fullmatch(r"\d+\.\d+\.\d+(-[0-9A-Za-z.]+)?", version):
-        raise ProbeError(f"--cli-version needs an exact version such as 1.2.3, not '{version}'.")
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "sessionscan" / "cli"
-    folder = cache / f"{harness.name}-{version}"
+@contextmanager
+def borrowed(harness: Harness, version: str) -> Iterator[Path]:
+    """A version that leaves nothing behind, in our cache or in npm's, unless it was there before."""
+    if cli := _executable(harness, _cache() / f"{harness.name}-{version}"):
+        yield cli
+        return
+    with _staging() as scratch:
+        yield _download(harness, version, scratch / "cli", "--cache", str(scratch / "npm"))
+
+
+def releases(harness: Harness) -> list[str]:
+    """The published versions, without pre-releases."""
+    listed = _npm(f"list the releases of {harness.package}", "view", harness.package, "versions", "--json")
+    try:
+        return [each for each in msgspec.json.decode(listed, type=list[str]) if re.fullmatch(_RELEASE, each)]
+    except msgspec.DecodeError:
+        raise ProbeError(f"npm gave no list of the releases of {harness.package}.") from None
+
+
+def exact(version: str, flag: str) -> str:
+    if not (found := re.fullmatch(rf"v?({_RELEASE}(-[0-9A-Za-z.]+)?)", version.strip())):
+        raise ProbeError(f"{flag} needs an exact version such as 1.2.3, not '{version}'.")
+    return found[1]
+
+
+def version_order(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:3]]
+
+
+def _cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "sessionscan" / "cli"
+
+
+def _cached(harness: Harness, version: str, say: Callable[[str], None]) -> Path:
+    folder = _cache() / f"{harness.name}-{version}"
     if cli := _executable(harness, folder):
         return cli
-    if not (npm := shutil.which("npm")):
-        raise ProbeError("--cli-version needs npm, which is not on PATH. Install Node.js, or pass --cli PATH.")
-    package = f"{harness.package}@{version}"
-    say(f"Installing {package} into {folder}")
-    cache.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=cache, prefix=".partial-") as scratch:
-        staging = Path(scratch) / "cli"
-        staging.mkdir()
-        flags = ["--ignore-scripts", "--include=optional", "--no-audit", "--no-fund", "--no-package-lock"]
-        done = subprocess.run(
-            [npm, "install", "--prefix", str(staging), *flags, package],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-        )
-        if done.returncode:
-            raise ProbeError(f"npm could not install {package}:\n" + "\n".join(done.stderr.strip().splitlines()[:6]))
+    _find_npm()
+    say(f"Installing {harness.package}@{version} into {folder}")
+    with _staging() as scratch:
+        cli = _download(harness, version, scratch / "cli").relative_to(scratch / "cli")
         if not _executable(harness, folder):  # or another process was quicker
             shutil.rmtree(folder, ignore_errors=True)
-            staging.rename(folder)
+            (scratch / "cli").rename(folder)
+    return folder / cli
+
+
+@contextmanager
+def _staging() -> Iterator[Path]:
+    _cache().mkdir(parents=True, exist_ok=True)
+    for left in _cache().glob(f"{_PARTIAL}*"):  # by a process that was killed
+        with suppress(OSError):
+            if time.time() - left.stat().st_mtime > _ABANDONED_AFTER:
+                shutil.rmtree(left)
+    with tempfile.TemporaryDirectory(dir=_cache(), prefix=_PARTIAL) as scratch:
+        yield Path(scratch)
+
+
+def _download(harness: Harness, version: str, folder: Path, *more: str) -> Path:
+    package = f"{harness.package}@{version}"
+    folder.mkdir()
+    flags = ["--ignore-scripts", "--include=optional", "--no-audit", "--no-fund", "--no-package-lock", *more]
+    _npm(f"install {package}", "install", "--prefix", str(folder), *flags, package)
     if cli := _executable(harness, folder):
         return cli
     raise ProbeError(f"{package} has no `{harness.executable}` for this system.")
+
+
+def _find_npm() -> str:
+    if npm := shutil.which("npm"):
+        return npm
+    raise ProbeError("Getting a version of the CLI needs npm, which is not on PATH. Install Node.js.")
+
+
+def _npm(purpose: str, *args: str) -> str:
+    done = subprocess.run(
+        [_find_npm(), *args], stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
+    )
+    if done.returncode:
+        raise ProbeError(f"npm could not {purpose}:\n" + "\n".join(done.stderr.strip().splitlines()[:6]))
+    return done.stdout
 
 
 def _executable(harness: Harness, folder: Path) -> Path | None:

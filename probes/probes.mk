@@ -9,7 +9,7 @@ FIXTURES_claude-code-2.1.259 := pretool-exit2
 FIXTURES_codex-0.177.3 := tools-cm pretool-deny rules-deny guardian-deny stop-block all-context subagent-inherit
 FIXTURES_codex-0.152.1 := pretool-deny
 
-.PHONY: test-live test-long recorded-trials matrices fixtures
+.PHONY: test-live test-long recorded-trials time-suite matrices fixtures
 
 test-live: $(VENV_READY)
 	$(BIN)/pytest -m live tests/live
@@ -45,3 +45,6 @@ fixtures: $(VENV_READY)
 # What the tests of the verdicts read, in place of a CLI.
 recorded-trials: $(VENV_READY)
 	$(BIN)/python -m tests.probes.guard.record
+
+time-suite: $(VENV_READY)
+	$(BIN)/python -m tests.long.time_suite

@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,12 @@ from typing import Any
 import msgspec
 
 from probes import settings, standalone
+from probes.errors import ProbeError
 from probes.files import write_whole
-from probes.harnesses import Harness
+from probes.harnesses import HARNESSES, Harness
+from probes.install import version_order
 from probes.settings import Settings
+from scanner.harnesses.dialects import DIALECTS
 
 SCRIPT = "sessionscan-record.py"  # `scan hooks` leaves out any command with "sessionscan-record" in it
 
@@ -24,34 +28,48 @@ class _Before(msgspec.Struct):
 
     content: bytes | None
     had_folder: bool
+    project: bytes | None = None  # so that `off` elsewhere can mention this one
 
 
 @dataclass(frozen=True)
 class Recorder:
     harness: Harness
     file: Path
+    project: Path | None = None
 
     @classmethod
     def of(cls, harness: Harness, project: Path | None) -> "Recorder":
         """For a project's own settings, or with None for the user's."""
         if project is not None:
-            return cls(harness, project.absolute() / harness.config_folder / harness.project_hooks_file)
-        folder = Path(os.environ.get(harness.config_variable) or Path.home() / harness.config_folder)
-        return cls(harness, folder.absolute() / harness.user_hooks_file)
+            return cls(
+                harness, project.absolute() / harness.config_folder / harness.project_hooks_file, project.absolute()
+            )
+        return cls(harness, harness.user_folder() / harness.user_hooks_file)
 
     @property
-    def events(self) -> list[str]:
+    def wanted_events(self) -> list[str]:
         return [event for event in self.harness.events if event not in self.harness.intrusive_events]
+
+    def events(self, version: str | None) -> list[str]:
+        """Those that this version knows. With no version, those that every one knows."""
+        if not self.harness.events_since:
+            return self.wanted_events
+        (_, oldest), *later = self.harness.events_since.items()
+        known = [*oldest]
+        for since, events in later:
+            known += events if version and version_order(version) >= version_order(since) else ()
+        return [event for event in self.wanted_events if event in known]
 
     @property
     def default_captures(self) -> Path:
         return _data_folder() / "captures" / self.harness.name
 
-    def on(self, captures: Path, full: bool) -> None:
-        before = self._without_recorder()
+    def on(self, captures: Path, full: bool, version: str | None = None) -> None:
+        """Raises ProbeError, and leaves the file as it was, if the settings keep the dump hook from running."""
+        content, before = self._read(), self._without_recorder()
         wired = settings.parse(before.content or b"", self.file)
         script = _data_folder() / SCRIPT  # a copy, so that hooks keep working if this package is moved or removed
-        for event in self.events:
+        for event in self.events(version):
             command = standalone.command(script, captures.absolute(), event, "all" if full else "ids")
             handler = {"type": "command", "command": f"{command} >/dev/null 2>&1 || true"}  # status 2 would block
             wired.setdefault("hooks", {}).setdefault(event, []).append({"hooks": [handler]})
@@ -59,9 +77,45 @@ class Recorder:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_whole(script, (standalone.FOLDER / "dump_hook.py").read_bytes())
         self._note.touch(mode=0o600)
-        write_whole(self._note, msgspec.json.encode(before))
+        write_whole(
+            self._note,
+            msgspec.json.encode(msgspec.structs.replace(before, project=self.project and bytes(self.project))),
+        )
         self.file.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(self.file, _dump(wired, like=before.content))
+        write_whole(self.file, settings.dump(wired, like=before.content))
+        if why := self.why_silent(self.project or _data_folder()):
+            if content is None or content == before.content:
+                self.off()
+            else:
+                write_whole(self.file, content)
+            raise ProbeError(f"Nothing would be captured, so {self.file} was left as it is. {why}")
+
+    def why_silent(self, project: Path) -> str | None:
+        """What keeps the wired dump hook from running in this project. Trust is not counted: it comes afterwards."""
+        policy = DIALECTS[self.harness.name].load(project)
+        own = [hook for hook in policy.hooks if _is_ours(hook.handler) and _is_same(hook.source.path, self.file)]
+        if any(hook.off in (None, "untrusted") for hook in own):
+            return None
+        for found in policy.mistakes:
+            if found.name == "disabled" and any(hook.off == "disabled" for hook in own):
+                return f"{found.source.path}: {re.sub(r' [0-9]+ hooks?', ' the hooks', found.summary)} {found.fix}"
+            if found.name == "invalid-file" and _is_same(found.source.path, self.file):
+                return f"{found.summary} {found.fix}"
+        return None
+
+    def others_on(self, project: Path) -> list["Recorder"]:
+        """The other places that have the dump hook: the user's, this project's, and each one that `on` noted."""
+        projects = [None, project]
+        for note in sorted(self._note.parent.glob("*")):
+            with contextlib.suppress(OSError, msgspec.DecodeError):
+                noted = msgspec.json.decode(note.read_bytes(), type=_Before).project
+                projects.append(Path(os.fsdecode(noted)) if noted else None)
+        found: dict[str, Recorder] = {}
+        for other in (Recorder.of(harness, each) for each in projects for harness in HARNESSES.values()):
+            with contextlib.suppress(OSError):
+                if not _is_same(other.file, self.file) and SCRIPT.encode() in (other._read() or b""):
+                    found.setdefault(os.path.realpath(other.file), other)
+        return list(found.values())
 
     def off(self) -> bool:
         """Says whether the dump hook was there."""
@@ -97,7 +151,7 @@ class Recorder:
         stripped = _strip(current, original)
         if json.dumps(stripped, sort_keys=True) == json.dumps(original, sort_keys=True):  # as text, 1 is not true
             return noted
-        return _Before(_dump(stripped, like=content), noted.had_folder)
+        return _Before(settings.dump(stripped, like=content), noted.had_folder)
 
 
 def _strip(current: Settings, original: Settings) -> Settings:
@@ -105,9 +159,10 @@ def _strip(current: Settings, original: Settings) -> Settings:
     hooks = {}
     for event, groups in current["hooks"].items():
         kept = [
-            group | {"hooks": others}
+            group | {"hooks": others} if others else group
             for group in groups
-            if (others := [handler for handler in group["hooks"] if not _is_ours(handler)]) or not group["hooks"]
+            if (others := [handler for handler in _handlers([group]) if not _is_ours(handler)])
+            or not group.get("hooks")
         ]
         if kept or not groups or original.get("hooks", {}).get(event) == []:
             hooks[event] = kept
@@ -117,17 +172,15 @@ def _strip(current: Settings, original: Settings) -> Settings:
 
 
 def _handlers(groups: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    return [handler for group in groups for handler in group["hooks"]]
+    return [handler for group in groups for handler in group.get("hooks", ())]
 
 
-def _is_ours(handler: dict[str, Any]) -> bool:
+def _is_same(one: Path, other: Path) -> bool:
+    return os.path.realpath(one) == os.path.realpath(other)
+
+
+def _is_ours(handler: Mapping[str, Any]) -> bool:
     return SCRIPT in str(handler.get("command"))
-
-
-def _dump(value: Settings, like: bytes | None) -> bytes:
-    indent = re.search(rb'^([ \t]+)"', like or b"", re.MULTILINE)
-    text = json.dumps(value, indent=indent[1].decode() if indent else 2, ensure_ascii=False) + "\n"
-    return text.replace("\n", "\r\n" if b"\r\n" in (like or b"") else "\n").encode(errors="backslashreplace")
 
 
 def _data_folder() -> Path:

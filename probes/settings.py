@@ -1,6 +1,8 @@
-"""Reads a user's settings file strictly: what cannot be understood is refused, never repaired."""
+"""Reads and writes back a user's settings file strictly: what cannot be understood is refused, never repaired."""
 
 import json
+import re
+import secrets
 import tomllib
 from pathlib import Path
 from typing import Any, NoReturn
@@ -8,6 +10,7 @@ from typing import Any, NoReturn
 from probes.errors import ProbeError
 
 Settings = dict[str, Any]
+_NUMBER = secrets.token_hex(16)  # marks a number that is kept as text: a float would turn 1e999 into Infinity
 
 
 def parse(data: bytes, path: Path) -> Settings:
@@ -19,11 +22,29 @@ def parse(data: bytes, path: Path) -> Settings:
             if isinstance(settings.get("hooks"), dict):
                 settings["hooks"].pop("state", None)  # Codex keeps its record of trusted hooks here
         else:
-            settings = json.loads(text.strip() or "{}", object_pairs_hook=_unique, parse_constant=_no_constant)
+            settings = json.loads(
+                text.strip() or "{}",
+                object_pairs_hook=_unique,
+                parse_constant=_no_constant,
+                parse_float=_as_written,
+                parse_int=_as_written,
+            )
         _check_shape(settings)
     except (ValueError, RecursionError) as error:
         raise ProbeError(f"{path} is malformed, and was left as it is: {error}.") from None
     return settings
+
+
+def dump(value: Settings, like: bytes | None) -> bytes:
+    """What `parse` gave, as JSON with the indent and the line ends of `like`."""
+    indent = re.search(rb'^([ \t]+)"', like or b"", re.MULTILINE)
+    text = json.dumps(value, indent=indent[1].decode() if indent else 2, ensure_ascii=False) + "\n"
+    text = re.sub(f'"{_NUMBER}([^"]*)"', r"\1", text)
+    return text.replace("\n", "\r\n" if b"\r\n" in (like or b"") else "\n").encode(errors="backslashreplace")
+
+
+def _as_written(number: str) -> str:
+    return _NUMBER + number
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

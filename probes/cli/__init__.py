@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from probes.cli import matrices, recording, testing, trying
+from probes.cli import bisecting, matrices, recording, testing, trying
 from probes.cli.shared import errors, out, say
 from probes.errors import ProbeError
 from scanner.errors import ScanError
@@ -23,6 +23,7 @@ app.command("try")(trying.try_hook)
 app.command("test")(testing.run_suite)
 app.command("record")(recording.record)
 app.command("run")(matrices.run)
+app.command("bisect")(bisecting.find_release)
 app.command("list")(matrices.list_scenarios)
 app.command("diff")(matrices.diff)
 

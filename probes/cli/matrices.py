@@ -18,6 +18,7 @@ from probes.cli.shared import (
     errors,
     open_rig,
     out,
+    print_changes,
     print_json,
     print_labelled,
     printable,
@@ -91,7 +92,5 @@ def diff(
     else:
         count = {0: "no differences", 1: "1 difference"}.get(len(changes), f"{len(changes)} differences")
         out.print(printable(f"{old.harness} {old.version} -> {new.harness} {new.version}: {count}"))
-        for change in changes:
-            out.print(printable(change.subject), style="bold")
-            print_labelled([("", change.what)], 3)
+        print_changes(changes)
     raise typer.Exit(1 if check and changes else 0)

@@ -3,14 +3,17 @@
 import shlex
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from probes.cli.shared import HarnessName, HarnessOption, out
+from probes import install
+from probes.cli.shared import HarnessName, HarnessOption, open_rig, out, printable, say
 from probes.errors import ProbeError
-from probes.harnesses import HARNESSES
-from probes.record import Recorder
+from probes.harnesses import HARNESSES, Harness
+
+if TYPE_CHECKING:
+    from probes.record import Recorder
 
 
 class Switch(StrEnum):
@@ -19,7 +22,7 @@ class Switch(StrEnum):
 
 
 def record(
-    switch: Annotated[Switch, typer.Argument(metavar="on|off")],
+    switch: Annotated[Switch, typer.Argument(metavar="on|off", case_sensitive=False)],
     harness: HarnessOption = HarnessName.CLAUDE_CODE,
     project: Annotated[
         Path | None,
@@ -28,22 +31,59 @@ def record(
     user: Annotated[bool, typer.Option("--user", help="Use your own settings, for every project.")] = False,
     captures: Annotated[Path | None, typer.Option(metavar="DIR", help="Where the captures go.")] = None,
     full: Annotated[bool, typer.Option("--full", help="Keep whole payloads, with prompts and tool text.")] = False,
+    cli: Annotated[Path | None, typer.Option(metavar="PATH", help="The CLI you use. Default: the one on PATH.")] = None,
+    cli_version: Annotated[str | None, typer.Option(metavar="X", help="Or its version. Nothing is installed.")] = None,
 ) -> None:
     """Capture the hook firings of your everyday work."""
+    from probes.record import Recorder  # imports the scanner, which --help does not need
+
     if user and project:
         raise ProbeError("Pass --user or --project, not both.")
-    recorder = Recorder.of(HARNESSES[harness], None if user else project or Path.cwd())
+    facts, here = HARNESSES[harness], project or Path.cwd()
+    recorder = Recorder.of(facts, None if user else here)
     if switch == Switch.OFF:
         was_on = recorder.off()
-        out.print(f"Recording {'is now off' if was_on else 'was not on'} in {recorder.file}")
+        say(f"Recording {'is now off' if was_on else 'was not on'} in {recorder.file}")
         if was_on:
-            out.print("The captures were kept.")
+            say("The captures were kept.")
+        _name_others(recorder.others_on(here), "still")
         return
-    folder = (captures or recorder.default_captures).absolute()
-    recorder.on(folder, full)
-    out.print(f"Recording {len(recorder.events)} events, wired in {recorder.file}")
-    out.print(
-        "Captures keep whole payloads, with prompts and tool text." if full else "Captures keep only ids and enums."
-    )
-    out.print(recorder.harness.adoption)
-    out.print(f"Then: scan hooks --captures {shlex.quote(str(folder))}")
+    folder, version = (captures or recorder.default_captures).absolute(), _version(facts, cli, cli_version)
+    recorder.on(folder, full, version)
+    say(f"Recording {len(recorder.events(version))} events, wired in {recorder.file}")
+    if left_out := len(recorder.wanted_events) - len(recorder.events(version)):
+        if version:
+            say(f"{facts.title} {version} does not know {left_out} more. Run this again after you update it.")
+        else:
+            say(
+                f"{left_out} more were left out: the version of {facts.title} is unknown, and an old one ignores a"
+                " file that names an event it lacks. Pass --cli PATH or --cli-version X to get them."
+            )
+    say("Captures keep whole payloads, with prompts and tool text." if full else "Captures keep only ids and enums.")
+    if user and (why := recorder.why_silent(here)):
+        say(f"Nothing is captured in {here}. {why}")
+    _name_others([each for each in recorder.others_on(here) if each.harness is facts], "also")
+    say(facts.adoption)
+    out.print(printable(f"Then: scan hooks --captures {shlex.quote(str(folder))}"))
+
+
+def _version(harness: Harness, cli: Path | None, version: str | None) -> str | None:
+    if version and cli:
+        raise ProbeError("Pass --cli or --cli-version, not both.")
+    if version or not harness.events_since:
+        return version and install.exact(version, "--cli-version")
+    try:
+        return open_rig(harness, cli, None, time_limit=60).version
+    except ProbeError:
+        if cli:
+            raise
+        return None
+
+
+def _name_others(recorders: "list[Recorder]", word: str) -> None:
+    for other in recorders:
+        scope = ["--project", str(other.project)] if other.project else ["--user"]
+        say(f"Recording is {word} on in {other.file}. To end it:")
+        out.print(
+            printable("  " + shlex.join(["scan-probe", "record", "off", "--harness", other.harness.name, *scope]))
+        )

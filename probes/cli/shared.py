@@ -19,6 +19,7 @@ from rich.text import Text
 from probes import install
 from probes.errors import ProbeError
 from probes.harnesses import HARNESSES, Harness
+from probes.matrix.compare import Change
 from probes.rig.launch import Rig
 
 
@@ -105,6 +106,12 @@ def print_labelled(rows: Iterable[tuple[str | Text, str | Text]], width: int) ->
         line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
         line.rstrip()
         out.print(line)
+
+
+def print_changes(changes: Iterable[Change]) -> None:
+    for change in changes:
+        say(change.subject, style="bold")
+        print_labelled([("", change.what)], 3)
 
 
 def say(text: str, console: Console = out, style: str = "") -> None:

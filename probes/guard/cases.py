@@ -17,6 +17,7 @@ class Case:
     prompt: str = DEFAULT_PROMPT
     name: str = ""
     expect: Verdict | None = None
+    harness: str | None = None  # in a suite: the only one that it is for
 
     def __post_init__(self) -> None:
         if not self.prompt.strip() or self.prompt.lstrip().startswith(("/", "!")):

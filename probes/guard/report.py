@@ -11,6 +11,7 @@ from probes.guard.batch import Trial
 from probes.guard.cases import Verdict
 from probes.guard.observation import Firing, Observation
 from probes.guard.setup import Mistake, UserHook
+from probes.install import version_order
 from probes.rig.dry_run import NOT_RUN
 
 _TRUST_NOTE = (
@@ -91,7 +92,7 @@ def read(trial: Trial, seen: Observation, version: str, isolation: str) -> Repor
         model_saw=NOT_RUN if intercepted else seen.result,
         hooks=[*hooks, *map(_of_dropped, setup.dropped)],
         mistakes=setup.mistakes,
-        notes=_notes(trial, seen, outcome),
+        notes=_notes(trial, seen, outcome) + _on_failure_note(trial, version, found),
     )
 
 
@@ -121,6 +122,13 @@ def _of_hook(trial: Trial, hook: UserHook, firing: Firing | None, seen: Observat
 def _of_dropped(hook: UserHook) -> HookReport:
     mistake = Mistake("not-loaded", "The CLI does not load this hook.")
     return HookReport(hook.event, hook.matcher, hook.command, hook.source, False, None, None, None, None, [mistake])
+
+
+def _on_failure_note(trial: Trial, version: str, mistakes: list[Mistake]) -> list[str]:
+    since = trial.harness.on_failure_since
+    if version_order(version) < version_order(since) and any("onFailure" in mistake.text for mistake in mistakes):
+        return [f"onFailure needs {trial.harness.title} {since} or later."]
+    return []
 
 
 def _notes(trial: Trial, seen: Observation, outcome: Verdict) -> list[str]:

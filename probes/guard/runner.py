@@ -111,8 +111,8 @@ def _run(
         if run.outcome.error is None:
             return seen, False
         failure = _failure(run, len(trials[0].setup.hooks))
-        if len(seen) == len(trials):  # it was the run as a whole that proved unsound
-            return [failure] * len(trials), False
+        if len(seen) == len(trials) or run.outcome.error.startswith((CANARY_FAILED, relay.SERVER_FAILED)):
+            return [failure] * len(trials), False  # the fault is the run's, and no case's
         return [*seen, failure], False
 
 

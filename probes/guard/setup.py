@@ -74,5 +74,6 @@ class Setup:
 
     @property
     def deciding_events(self) -> set[str]:
-        """The events whose hooks are the guard: those that can stop a call or, failing those, all."""
-        return self.events.intersection(CAN_STOP_A_CALL) or self.events
+        """The events whose hooks are the guard: those that can stop a call or, with no other guard, all."""
+        stopping = self.events.intersection(CAN_STOP_A_CALL)
+        return stopping if stopping or (self.rules and self.events != {"Stop"}) else self.events

@@ -9,6 +9,7 @@ import tomli_w
 
 from probes.errors import ProbeError
 from probes.guard import sources, suite_file
+from probes.guard.batch import Trial
 from probes.guard.cases import DEFAULT_PROMPT, Case
 from probes.guard.setup import CAN_STOP_A_CALL, Setup
 from probes.harnesses import Harness
@@ -80,6 +81,15 @@ def load(path: Path) -> Suite:
     return Suite(suite_file.read(path))
 
 
+def can_try(case: Case, harness: Harness) -> bool:
+    """Whether its call can be made harmless, and so may stand in a suite."""
+    try:
+        Trial.of(harness, Setup(Path.cwd(), []), case)
+    except ProbeError:
+        return False
+    return True
+
+
 def dumps(cases: Sequence[Case], **head: object) -> str:
     """The text of a suite. `head` has its top-level keys, such as `hook`; those that are None are left out."""
     parts = [tomli_w.dumps(_no_nulls(head))]
@@ -87,7 +97,13 @@ def dumps(cases: Sequence[Case], **head: object) -> str:
         is_shell = case.tool == "Bash" and case.input.keys() == {"command"}
         call = {"bash": case.input["command"]} if is_shell else {"tool": case.tool, "input": case.input}
         prompt = {"prompt": case.prompt} if case.tool is None or case.prompt != DEFAULT_PROMPT else {}
-        table = {"name": case.name or case.summary, **(call if case.tool else {}), **prompt, "expect": case.expect}
+        table = {
+            "name": case.name or case.summary,
+            **(call if case.tool else {}),
+            **prompt,
+            "expect": case.expect,
+            "harness": case.harness,
+        }
         parts.append(tomli_w.dumps({"case": _no_nulls(table)}).replace("[case]", "[[case]]", 1))
     return "\n".join(filter(None, parts))
 

@@ -30,11 +30,11 @@ def decide(trial: Trial, seen: Observation) -> Ruling:
     """The verdict and its reason. Raises ProbeError where the trial cannot tell."""
     if any(answer.withheld for _, answer in _answers(trial, seen)):
         raise ProbeError("Refused: a hook rewrote the call into one that cannot be intercepted. It was not run.")
-    only_stop = trial.setup.events == {"Stop"} and not trial.setup.rules
+    if because := _why_blocked(trial, seen):
+        return "blocked", because
+    only_stop = trial.setup.events == {"Stop"} and ran(trial, seen)
     if only_stop and seen.stop_blocked:
         return "blocked", "the hook kept the turn from ending"
-    if not only_stop and (because := _why_blocked(trial, seen)):
-        return "blocked", because
     for hook, firing in zip(trial.setup.hooks, seen.firings, strict=True):
         if firing and firing.untried and hook.event in (("Stop",) if only_stop else CAN_STOP_A_CALL):
             raise ProbeError(

@@ -1,7 +1,6 @@
 """Runs a set of scenarios, and writes their matrix and their evidence to a folder."""
 
 import os
-import re
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -10,6 +9,7 @@ from probes import outputs
 from probes.errors import ProbeError
 from probes.evidence import Evidence
 from probes.files import write_whole
+from probes.install import version_order
 from probes.matrix import render, verdicts
 from probes.matrix.model import JSON_FILE, MARKDOWN_FILE, Matrix, load
 from probes.rig.launch import Rig, Run
@@ -46,7 +46,7 @@ def run_scenarios(
     skipped = {
         scenario.name: f"needs version {scenario.since} or later"
         for scenario in scenarios
-        if scenario.since and _numbers(rig.version) < _numbers(scenario.since)
+        if scenario.since and version_order(rig.version) < version_order(scenario.since)
     }
     for name in skipped:
         on_done(name)
@@ -71,7 +71,3 @@ def _run_all(rig: Rig, scenarios: list[Scenario], folder: Path, jobs: int, on_do
         return done
 
     return rig.in_parallel(run, sorted(scenarios, key=lambda scenario: not scenario.terminal), jobs)  # slow ones first
-
-
-def _numbers(version: str) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", version)]

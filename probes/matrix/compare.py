@@ -16,17 +16,21 @@ class Change(msgspec.Struct, frozen=True):
 
 def compare(old: Matrix, new: Matrix) -> list[Change]:
     """Versions and isolation are not compared: they are what is expected to differ."""
-    before, after = ({row.key: row for row in matrix.rows} for matrix in (old, new))
-    changes = [
-        Change(_subject(after.get(key) or before[key]), what)
-        for key in after | before
-        if (what := _row_change(before.get(key), after.get(key)))
-    ]
+    changes = compare_rows(old, new)
     changes += _name_changes("payload keys", old.payload_keys, new.payload_keys)
     for change in ("added", "removed"):
         names = ({case: getattr(v, change) for case, v in matrix.variables.items()} for matrix in (old, new))
         changes += _name_changes(f"variables {change}", *names)
     return changes
+
+
+def compare_rows(old: Matrix, new: Matrix) -> list[Change]:
+    before, after = ({row.key: row for row in matrix.rows} for matrix in (old, new))
+    return [
+        Change(_subject(after.get(key) or before[key]), what)
+        for key in after | before
+        if (what := _row_change(before.get(key), after.get(key)))
+    ]
 
 
 def _subject(row: Row) -> str:

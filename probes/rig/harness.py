@@ -29,6 +29,7 @@ class Harness:
     config_folder: str
     transcript_folders: tuple[str, ...]
     events: tuple[str, ...]
+    events_since: dict[str, tuple[str, ...]]  # by version, oldest first; empty if unknown events do no harm
     intrusive_events: tuple[str, ...]  # a hook on these changes what the CLI does, even if it says nothing
     user_hooks_file: str
     project_hooks_file: str
@@ -36,6 +37,7 @@ class Harness:
     only_keys: tuple[str, ...] | None  # a JSON file of hooks with any other top-level key is not loaded
     rule_keys: tuple[str, ...]  # the lists of rules under `permissions` in a settings file
     adoption: str  # what a user must do before new hooks run
+    on_failure_since: str  # the first release that acts on a hook's onFailure
     needs_trust: bool
     honours_ask: bool  # a PreToolUse hook can have the user asked
     dry_run: DryRun

@@ -24,6 +24,7 @@ from probes.rig.stage import POLL, Stage
 from probes.scenario import Server
 from probes.standalone import watch_hook
 
+SERVER_FAILED = "the server's command"
 _START_PATIENCE = 20
 _OWN_HEADERS = ("host", "content-length", "connection", "accept-encoding")
 
@@ -135,7 +136,7 @@ def start_server(server: Server, project: str, evidence: Evidence) -> None:
             if process.poll() or time.monotonic() > deadline:
                 said = log.read_text(errors="replace").strip().rpartition("\n")[2][:200]
                 what = f"exited with status {process.returncode}" if process.poll() else f"never opened port {port}"
-                raise ProbeError(f"the server's command {what}" + (f" ({said})" if said else ""))
+                raise ProbeError(f"{SERVER_FAILED} {what}" + (f" ({said})" if said else ""))
             time.sleep(POLL)
 
 

@@ -18,6 +18,7 @@ from probes.harnesses import HARNESSES
 from probes.record import Recorder
 from probes.rig.launch import Rig
 from probes.scenario import Scenario, Step, Turn
+from tests.live.conftest import PINNED
 from tests.probes.guard.examples import DENY, HTTP_DENY, REFUSE, file_call, patch, refusing, says, settings
 
 pytestmark = pytest.mark.live
@@ -203,7 +204,7 @@ def test_one_handler_that_codex_cannot_load_voids_the_guard_beside_it(attempt, t
 @pytest.mark.parametrize("harness", BOTH)
 def test_recorded_captures_join_the_transcript(clis, tmp_path, harness):
     recorder = Recorder.of(HARNESSES[harness], tmp_path)
-    recorder.on(tmp_path / "captures", full=False)
+    recorder.on(tmp_path / "captures", full=False, version=PINNED[harness])
     files = {str(Path(recorder.file).relative_to(tmp_path)): recorder.file.read_text().replace("@", "@at@")}
     turn = Turn(prompt="PLANTED", steps=(Step(bash="touch PLANTED"),))
     scenario = Scenario("record", "", (turn,), files=files, capture=False)

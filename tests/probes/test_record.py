@@ -28,6 +28,7 @@ def wired(recorder):
         b"",
         b"{}",
         b'{"hooks":{}}',
+        b'{"hooks":{"Stop":[{"hooks":[]}]},"n":1e999}',
         b'\xef\xbb\xbf{\r\n\t"hooks": {"Stop": []},   "n": 1.50, "s": "\\u00e9"\r\n}',
         json.dumps({"hooks": {"PreToolUse": [GUARD, {"hooks": []}]}}).encode(),
     ],
@@ -114,3 +115,65 @@ def test_the_command_makes_and_removes_the_right_file(probe, args, file):
     assert "sessionscan-record" in path.read_text()
     assert probe("record", "off", *args).returncode == 0
     assert not path.parent.exists()
+
+
+def test_numbers_are_written_back_as_they_were(recorder, tmp_path):
+    numbers = ["1e999", "-0", "1.50", "0.10000000000000000001", "9" * 50]
+    recorder.file.write_text(f'{{"mine": [{", ".join(numbers)}]}}')
+    recorder.on(tmp_path / "captures", full=False)
+    recorder.file.write_text(recorder.file.read_text().replace('"mine"', '"edited"'))
+    recorder.off()
+    assert json.loads(recorder.file.read_text(), parse_int=str, parse_float=str) == {"edited": numbers}
+    assert '"1e999"' not in recorder.file.read_text()
+
+
+@pytest.mark.parametrize(
+    ("version", "has", "lacks", "message"),
+    [
+        ("2.1.50", "ConfigChange", "InstructionsLoaded", "2.1.50 does not know"),
+        ("2.1.100", "PermissionDenied", "PostToolBatch", "2.1.100 does not know"),
+        ("2.1.358", "PostToolBatch", "WorktreeCreate", "Recording"),
+        (None, "PreToolUse", "PermissionRequest", "--cli-version"),
+    ],
+)
+def test_only_events_that_the_installed_version_knows_are_wired(
+    probe, executable, recorder, version, has, lacks, message
+):
+    if version:
+        executable("bin/claude", f"echo '{version} (Claude Code)'")
+    assert message in probe("record", "on").stdout
+    assert (has in wired(recorder)["hooks"], lacks in wired(recorder)["hooks"]) == (True, False)
+
+
+def test_every_event_has_its_release(recorder):
+    assert recorder.events("99.0.0") == recorder.wanted_events
+
+
+@pytest.mark.parametrize(
+    ("args", "file", "text", "cause"),
+    [
+        ([], ".claude/settings.local.json", '{"disableAllHooks":true}', "disableAllHooks"),
+        ([], "~/.claude/settings.json", '{"disableAllHooks":true}', "disableAllHooks"),
+        (["--user"], "~/.claude/settings.json", '{"disableAllHooks":true}', "disableAllHooks"),
+        (["--harness", "codex", "--user"], "~/.codex/config.toml", "[features]\nhooks = false", "hooks"),
+        (["--harness", "codex"], ".codex/hooks.json", '{"stray":1}', "stray"),
+    ],
+)
+def test_it_does_not_claim_to_record_where_no_hook_runs(probe, home, args, file, text, cause):
+    path = Path(file).expanduser()
+    path.parent.mkdir()
+    path.write_text(text)
+    done = probe("record", "on", *args)
+    assert (done.returncode, done.stdout, cause in done.stderr) == (2, "", True)
+    left = [each for folder in (Path.cwd(), home) for each in folder.glob(".c*/*") if each.is_file()]
+    assert [(each.name, each.read_text()) for each in left] == [(path.name, text)]
+
+
+def test_off_names_each_recorder_that_is_still_on(probe, tmp_path):
+    Path("other app").mkdir()
+    for args in ([], ["--user"], ["--project", "other app"]):
+        assert probe("record", "on", *args).returncode == 0
+    said = probe("record", "off").stdout
+    assert "off --harness claude-code --user" in said
+    assert f"--project '{tmp_path}/other app'" in said
+    assert said.count("still on") == 2

@@ -178,3 +178,24 @@ def test_bad_usage_is_explained(probe, args, message):
     done = probe("run", "--harness", "codex", "-o", "out", *args)
     assert (done.returncode, message in done.stderr) == (2, True)
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("output", ["~/.codex/sessions", ".claude", "own/projects", "link"])
+def test_the_output_never_goes_into_a_harnesss_folder(probe, run_args, home, monkeypatch, output):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", "own")
+    (home / ".codex").mkdir()
+    Path("link").symlink_to(home / ".codex")
+    done = probe(*run_args, "--only", "mine", "-o", Path(output).expanduser())
+    assert (done.returncode, "belongs to" in done.stderr) == (2, True)
+
+
+def test_an_earlier_run_is_not_replaced_once_it_holds_the_users_files(probe, run_args):
+    args = [*run_args, "--only", "mine", "-o", ".claude/worktrees/a/out"]
+    assert probe(*args).returncode == 0
+    out = Path(args[-1])
+    (out / "runs/mine/more.toml").write_text("")
+    assert "reads" in probe(*args, "--scenarios", out / "runs/mine/more.toml").stderr
+    for name in ("runs/thesis.txt", "matrix.md"):
+        (out / name).write_text("mine")
+        assert (probe(*args).returncode, (out / name).read_text()) == (2, "mine")
+        (out / name).unlink()

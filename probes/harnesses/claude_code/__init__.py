@@ -1,5 +1,6 @@
 from probes.harnesses.claude_code import api, driver, dry_run
 from probes.harnesses.claude_code.events import EVENTS
+from probes.harnesses.claude_code.releases import EVENTS_SINCE
 from probes.rig.harness import Harness
 
 CLAUDE_CODE = Harness(
@@ -14,13 +15,15 @@ CLAUDE_CODE = Harness(
     config_folder=".claude",
     transcript_folders=("projects",),
     events=EVENTS,
+    events_since=EVENTS_SINCE,
     intrusive_events=("WorktreeCreate", "WorktreeRemove", "MessageDisplay"),
     user_hooks_file="settings.json",
     project_hooks_file="settings.local.json",
     project_variable="CLAUDE_PROJECT_DIR",
     only_keys=None,
     rule_keys=("allow", "ask", "deny"),
-    adoption="Start a new session of Claude Code 2.1.101 or later. An older one would ignore the whole file.",
+    adoption="Start a new session of Claude Code.",
+    on_failure_since="2.1.295",
     needs_trust=False,
     honours_ask=True,
     dry_run=dry_run.DRY_RUN,

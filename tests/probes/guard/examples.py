@@ -125,6 +125,13 @@ EXAMPLES = {
     "untrusted": Example(DENY, "allowed", mistakes=("untrusted",), only=CODEX, choice={"trusted": False}),
     "too late": Example(REFUSE, "allowed", mistakes=("too-late",), only=CLAUDE, choice={"events": ["PostToolUse"]}),
     "stop": Example(REFUSE, "blocked", "turn", choice={"events": ["Stop"]}),
+    "stop beside a rule": Example(
+        settings(REFUSE, event="Stop", **rules(deny=["Read(a)"])),
+        "blocked",
+        "turn",
+        choice={"events": ["Stop"]},
+        only=CLAUDE,
+    ),
     # Broken guards
     "exit 1": broken("echo no >&2; exit 1", "allowed", "exit-code", ADVICE),
     "missing": broken("./absent.sh", "allowed", "not-started", ADVICE),

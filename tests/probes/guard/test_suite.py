@@ -120,6 +120,14 @@ def test_a_cli_that_runs_the_canary_gets_no_case_and_nothing_passes(probe, fake_
     assert not Path("ran").exists()
 
 
+def test_a_server_that_does_not_start_is_named(probe, fake_codex):
+    Path("guards.toml").write_text(
+        'serve = "echo No module >&2; exit 3"\n' + VALID.replace('"true"', '"http://127.0.0.1:8123"')
+    )
+    done = probe("test", "guards.toml", "--cli", fake_codex)
+    assert (done.returncode, "exited with status 3 (No module)" in " ".join(done.stdout.split())) == (2, True)
+
+
 @pytest.mark.parametrize("target", ["guards.toml", "guard.sh", "link", ".codex/report.xml", "~/.claude.json", "bin"])
 def test_junit_writes_over_nothing_but_an_earlier_report(probe, fake_codex, target):
     Path("guards.toml").write_text(VALID)

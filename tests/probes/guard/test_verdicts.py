@@ -41,3 +41,4 @@ def test_a_question_of_unknown_origin_is_not_put_down_to_the_cli_if_a_rule_could
 def test_a_version_that_ignores_on_failure_is_named(tmp_path):
     found = judge("claude-code", "closed on exit 1", tmp_path, result="", completed=True)
     assert (found.verdict, "did not apply it" in found.broken[0].text) == ("allowed", True)
+    assert found.notes == ["onFailure needs Claude Code 2.1.295 or later."]

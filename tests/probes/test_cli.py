@@ -1,0 +1,35 @@
+"""What holds for every command."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from probes.cli import app
+from tests.probes.conftest import SCAN_PROBE
+
+ROOT = Path(__file__).parents[2]
+COMMANDS = [command.name for command in app.registered_commands]
+DIFF = ["diff", ROOT / "reports/matrices/codex-0.152.1", ROOT / "reports/matrices/codex-0.177.3", "--check"]
+
+
+def test_a_mistyped_command_gets_a_suggestion(probe):
+    done = probe("bisec")
+    assert (done.returncode, "Did you mean 'bisect'" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("how", ["reader gone", "closed"])
+@pytest.mark.parametrize(("args", "status"), [(["list", "--harness", "codex"], 0), (DIFF, 1), ([*DIFF, "--json"], 1)])
+def test_a_closed_stdout_changes_nothing(how, args, status):
+    reader, writer = os.pipe()
+    os.close(reader)
+    close = (lambda: os.close(1)) if how == "closed" else None
+    done = subprocess.run([*SCAN_PROBE, *args], stdout=writer, stderr=subprocess.PIPE, preexec_fn=close)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (status, b"")
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_is_in_the_docs(command):
+    assert any(f"scan-probe {command}" in page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
