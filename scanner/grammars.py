@@ -18,7 +18,7 @@ MONTH_PATTERN = r"20(?:2[3-9]|[34][0-9])-(?:0[1-9]|1[0-2])"
 
 _VERSION = re.compile(rf"{VERSION_PATTERN}(?!\.?[0-9])")
 _MODEL_DRESSING = re.compile(
-    r"^(?:(?:us|eu|apac|global)\.)?(?:anthropic|openai)[./]"
+    r"^(?:(?:us|us-gov|eu|apac|jp|au|global)\.)?(?:anthropic|openai)[./]"
     r"|(?:[-@]20[0-9]{2}-?[0-9]{2}-?[0-9]{2})?(?:-v[0-9](?::[0-9])?)?(?:\[1m\])?\Z"
 )
 _MODEL_PARTS, _MODEL_NUMBERS = 6, 3

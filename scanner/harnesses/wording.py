@@ -4,6 +4,7 @@ import functools
 import re
 import tomllib
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 
@@ -22,17 +23,29 @@ _SLOTS = {
     "code": r"(?P<code>[0-9]{1,9})",
 }
 _UNNAMED_SLOTS = {slot: pattern.replace(f"?P<{slot}>", "?:") for slot, pattern in _SLOTS.items()}
+_SOURCE = r"^(lab|transcripts|vendor|reports) [0-9]+\.[0-9]+\.[0-9]+$"
 _STYLE = re.compile(r"\x1b\[[0-9]{1,2}m")
 
 
 class Wording(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """One entry of a wording.toml."""
+
     name: str
     text: str
+    source: Annotated[
+        str, msgspec.Meta(pattern=_SOURCE)
+    ]  # as in vocabulary.toml, and the last version known to have it
     status: Status | None = None
     cause: Cause | None = None
     event: str | None = None
     outcome: Outcome | None = None
     then: str | None = None  # the table against which the rest of the text is matched
+    also: tuple[str, ...] = ()  # further tables in which it stands
+    failed_closed: bool = False  # a hook failed, and is set to block when it does
+    after_accept: bool = False  # the tool itself refuses so, after the call was let through
+    # For `make drift`:
+    gone: bool = False  # current releases no longer have it
+    find: str | None = None  # what the program holds of it, where it puts the text together from pieces
 
 
 class Match(msgspec.Struct, frozen=True):
@@ -68,7 +81,19 @@ class Wordings:
 def tables(harness: str) -> dict[str, Wordings]:
     file = Path(__file__).parent / harness.replace("-", "_") / "wording.toml"
     places = msgspec.convert(tomllib.loads(file.read_text("utf-8")), dict[str, list[Wording]])
-    return {place: Wordings(wordings) for place, wordings in places.items()}
+    listed: dict[str, list[Wording]] = {}
+    for place, wordings in places.items():
+        for wording in wordings:
+            for table in (place, *wording.also):
+                listed.setdefault(table, []).append(wording)
+    return {table: Wordings(wordings) for table, wordings in listed.items()}
+
+
+def innermost(match: Match, wording: dict[str, Wordings]) -> Match:
+    """The last of the wordings that continue a match, or else the match itself."""
+    while match.wording.then and (inner := wording[match.wording.then].match(match.rest)):
+        match = inner
+    return match
 
 
 @functools.cache

@@ -31,6 +31,10 @@ def test_versions(value, word):
     [
         ("claude-opus-4-5-20251101", "claude-opus-4-5"),
         ("us.anthropic.claude-3-5-haiku-20241022-v1:0", "claude-3-5-haiku"),
+        ("jp.anthropic.claude-sonnet-4-5-20250929-v1:0", "claude-sonnet-4-5"),
+        ("au.anthropic.claude-haiku-4-5-20251001-v1:0", "claude-haiku-4-5"),
+        ("us-gov.anthropic.claude-3-5-haiku-20241022-v1:0", "claude-3-5-haiku"),
+        ("acme.anthropic.claude-opus-4-6", "<other>"),
         ("claude-opus-4-6[1m]", "claude-opus-4-6"),
         ("<synthetic>", "<synthetic>"),
         ("claude-acme-4", "<other>"),
@@ -52,7 +56,7 @@ def test_the_revision_changes_with_the_words():
         for field, known in harness.fields.items()
         for word in known
     )
-    assert (vocabulary.REVISION, hashlib.sha256("\n".join(words).encode()).hexdigest()[:12]) == (1, "0bb3901ba24a")
+    assert (vocabulary.REVISION, hashlib.sha256("\n".join(words).encode()).hexdigest()[:12]) == (1, "49b450a5ff55")
 
 
 def test_the_fixtures_are_clean_and_their_types_are_named(caplog):

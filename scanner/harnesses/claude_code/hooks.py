@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import UNSET, Raw
 
 from scanner.grammars import OTHER
-from scanner.harnesses.claude_code.messages import HOOK_ATTACHMENT, HOOK_INFOS, STRING, STRINGS
+from scanner.harnesses.claude_code.messages import HOOK_ATTACHMENT, HOOK_INFOS, OBJECT, STRING, STRINGS
 from scanner.harnesses.parser import Parser
 from scanner.harnesses.wording import Match
 from scanner.reading.decoding import Record, load, text_of
@@ -44,16 +44,26 @@ def read_attachment(parser: Parser, kind: str, raw: Raw) -> None:
         command, text = hook.blockingError.command, hook.blockingError.blockingError
     if outcome == "cancelled" and hook.timedOut:
         outcome = "timed-out"
+    elif hook.blockingError and _failed_closed(parser, text):
+        outcome = "failed"
     elif hook.decision == "deny":
         outcome = "blocked"
-    elif kind == "async_hook_response" and hook.exitCode:
-        outcome = "failed"
+    elif kind == "async_hook_response":
+        outcome = "failed" if hook.exitCode else _async_outcome(raw, bool(hook.stdout or hook.stderr))
     elif kind == "hook_success" and not (hook.stdout or hook.stderr):
         outcome = "silent"
     event = parser.words.fold("hook_event", hook.hookEvent)
     without_id = kind == "hook_additional_context"
     trace = Trace("attachment", event, outcome, run, without_id, command == CALLBACK)
     parser.trace(trace, hook.toolUseID, command, hook.durationMs, hook.exitCode, text)
+
+
+def _async_outcome(attachment: Raw, printed: bool) -> Outcome:
+    match load(OBJECT.decode(attachment).get("response", NOTHING)):
+        case {"hookSpecificOutput": {"additionalContext": str(context)}} if context:
+            return "context"
+        case response:
+            return "output" if response or printed else "silent"
 
 
 def read_progress(parser: Parser, record: Record, data: Record, event: object) -> None:
@@ -102,7 +112,9 @@ def read_summary(parser: Parser, record: Record, known: dict[str, Any]) -> None:
 
 
 def read_user_text(parser: Parser, match: Match, sidechain: bool) -> bool:
-    """Whether the text was a hook's, and so not a prompt."""
+    """Whether the text was a hook's or the harness's, and so not a prompt."""
+    if match.wording.name == "injected":
+        return True
     if match.wording.then == "compaction":
         for line in match.rest.split("\n"):
             starts = [start for event in _COMPACTION_EVENTS if (start := line.find(f"{event} [")) >= 0]
@@ -138,7 +150,10 @@ def read_task_result(parser: Parser, call: str | None, content: Raw) -> None:
 def named_hook(parser: Parser, match: Match) -> tuple[str | None, str]:
     """The command that a hook's message names, if it names one, and the reason."""
     named = parser.wording["named"].match(match.rest) if match.wording.then == "named" else None
-    return (named.slots["command"], named.rest) if named else (None, match.rest.removeprefix(": "))
+    if not named:
+        return None, match.rest.removeprefix(": ")
+    command = named.slots["command"]
+    return command, match.rest.removeprefix(f"[{command}]: ") if named.wording.failed_closed else named.rest
 
 
 def _read_refusal(parser: Parser, form: Form, match: Match, sidechain: bool, call: str | None = None) -> bool:
@@ -152,6 +167,11 @@ def _read_refusal(parser: Parser, form: Form, match: Match, sidechain: bool, cal
     trace = Trace(form, event, match.wording.outcome, without_id=True, in_result=bool(call))
     parser.trace(trace, call, command, text=reason)
     return True
+
+
+def _failed_closed(parser: Parser, message: str) -> bool:
+    named = parser.wording["named"].match(message)
+    return named is not None and named.wording.failed_closed
 
 
 def _id_of(record: Record) -> str | None:

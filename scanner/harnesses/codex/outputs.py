@@ -1,10 +1,13 @@
-"""Decide how a call ended, from its output. Codex has no field for it: errors and denials are prose."""
+"""Decide how a call ended, from its output. Codex has no field for it: errors and denials are prose.
+
+So a success needs the shape of one. An output that fits no shape is unrecognized.
+"""
 
 import re
 
 from msgspec import Raw
 
-from scanner.harnesses.wording import Match, Wordings
+from scanner.harnesses.wording import Match, Wordings, innermost
 from scanner.reading.decoding import load, text_of
 from scanner.schema.facts import Verdict
 
@@ -14,8 +17,14 @@ _HEADER = re.compile(
     rb'|"Exit code: (-?[0-9]+)\\n'
 )
 _METADATA = re.compile(rb'\\"metadata\\": ?\{\\"exit_code\\": ?(-?[0-9]+)[^{}]*\}\}"\Z')
+# A tool that fails answers in prose, so a JSON object, an image and the empty text are successes.
+_JSON_OBJECT = re.compile(rb'"\{(?:\\|\}")')
+_NOTHING_OR_IMAGE = re.compile(rb'""|\[\s*\{\s*"type":\s*"input_image"')
+# The wordings after which a hook or a person gives the reason.
+_LEADS = ("hook-blocked", "rejected", "stdin-rejected")
 
 OK = Verdict("ok")
+UNRECOGNIZED = Verdict("unrecognized")
 EXIT_CODE = Verdict("error", wording="exit-code")
 
 
@@ -24,39 +33,47 @@ def judge(output: Raw, wording: dict[str, Wordings]) -> tuple[Verdict, str | Non
     view = memoryview(output)
     if header := _HEADER.match(view):
         return OK if (header[1] or header[2] or b"0") == b"0" else EXIT_CODE, None, ""
-    if bytes(view[:3]) == b'"{\\':
+    if _JSON_OBJECT.match(view):
         metadata = _METADATA.search(view[-160:])
         return EXIT_CODE if metadata and metadata[1] != b"0" else OK, None, ""
-
-    texts = _texts(output)
-    match = wording["result"].match(texts[0]) if texts else None
-    if not match:
+    if _NOTHING_OR_IMAGE.match(view):
         return OK, None, ""
-    text = texts[0]
-    if match.wording.name == "script-failed" and (error := wording["script"].match(texts[-1])):
-        text = error.rest
-        match = wording["result"].match(text) or match
-    match = _innermost(match, wording)
+
+    texts, unworded = _texts(output)
+    match, text = _match(texts, wording)
+    if not match:
+        return unworded, None, ""
     found = match.wording
     if found.cause:
-        reason = match.rest if found.cause == "hook" or found.name == "rejected" else text
-        return (
-            Verdict("denied", found.cause, "wording", found.name, event=found.event),
-            match.slots.get("command"),
-            reason,
+        verdict = Verdict(
+            "denied", found.cause, "wording", found.name, event=found.event, failed_closed=found.failed_closed
         )
+        return verdict, match.slots.get("command"), match.rest if found.name in _LEADS else text
+    if found.status == "ok":
+        return OK, None, ""
     return Verdict(found.status or "error", wording=found.name), None, text
 
 
-def _innermost(match: Match, wording: dict[str, Wordings]) -> Match:
-    while match.wording.then and (inner := wording[match.wording.then].match(match.rest)):
-        match = inner
-    return match
+def _match(texts: list[str], wording: dict[str, Wordings]) -> tuple[Match | None, str]:
+    """The wording that decides, and the text in which it stands."""
+    match = wording["result"].match(texts[0]) if texts else None
+    if not match:
+        return None, ""
+    if match.wording.name == "mcp-header" and texts[1:] and (refusal := wording["mcp"].match(texts[1])):
+        return refusal, texts[1]
+    if match.wording.name == "script-failed" and (error := wording["script"].match(texts[-1])):
+        thrown = innermost(error, wording)
+        return match if thrown is error or thrown.wording.status == "ok" else thrown, error.rest
+    return innermost(match, wording), match.rest if match.wording.then == "mcp" else texts[0]
 
 
-def _texts(output: Raw) -> list[str]:
+def _texts(output: Raw) -> tuple[list[str], Verdict]:
+    """The parts of an output, and its verdict if no wording fits."""
     if bytes(memoryview(output)[:1]) != b"{":
-        return text_of(output)
-    content = load(output)  # the oldest rollouts wrap a failure as {content, success}
-    content = content.get("content") if isinstance(content, dict) else None
-    return [content] if isinstance(content, str) else []
+        return text_of(output), UNRECOGNIZED
+    match load(output):  # the oldest rollouts wrap an output as {content, success}
+        case {"success": True}:
+            return [], OK
+        case {"content": str(content), **rest}:
+            return [content], Verdict("error") if rest.get("success") is False else UNRECOGNIZED
+    return [], UNRECOGNIZED
