@@ -11,9 +11,10 @@ from scanner.harnesses.wording import Match, Wordings, innermost
 from scanner.reading.decoding import load, text_of
 from scanner.schema.facts import Verdict
 
-# These match the JSON text, so that the output of a command that ran is never decoded.
+# These match the JSON text, so that the output of a command that ran is never decoded. The lines before
+# `Wall time` differ between releases; no refusal begins with a label of one word.
 _HEADER = re.compile(
-    rb'"(?:(?:Chunk ID|Command): .{0,8000}?\\n)?Wall time: [^\\]*+\\nProcess (?:exited with code (-?[0-9]+)|running)'
+    rb'"(?:(?:Chunk ID|[A-Za-z]+): .{0,8000}?\\n)?Wall time: [^\\]*+\\nProcess (?:exited with code (-?[0-9]+)|running)'
     rb'|"Exit code: (-?[0-9]+)\\n'
 )
 _METADATA = re.compile(rb'\\"metadata\\": ?\{\\"exit_code\\": ?(-?[0-9]+)[^{}]*\}\}"\Z')
