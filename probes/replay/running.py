@@ -44,7 +44,7 @@ class Runner:
         data = f"{payload}\n".encode(errors="backslashreplace")
         reply = self._run(argv, data, str(policy.project), os.environ | policy.env | own, limit)
         ruling = dialect.ruling(reply) if reply else Ruling("failed", f"no answer within {limit:g} s")
-        if ruling.verdict == "failed" and hook.fails_closed:
+        if (ruling.verdict == "failed" or ruling.despite_failure) and hook.fails_closed:
             return Ruling("blocked", f"it failed, and fails closed: {ruling.reason}")
         return ruling
 

@@ -12,7 +12,7 @@ from scanner.policy.history import PastCall
 from scanner.policy.match import Match
 from scanner.policy.model import Hook, Rule, matching
 from scanner.policy.replies import Ruling
-from scanner.private.settings import Configured
+from scanner.private.configured import Configured
 
 Verdict = Literal["blocked", "unknown", "asked", "failed", "allowed"]
 STRONGEST_FIRST: tuple[Verdict, ...] = ("blocked", "unknown", "asked", "failed", "allowed")
@@ -59,6 +59,10 @@ class Replay:
             for hook, _ in meeting.hooks:
                 if hook.type == "command":
                     self._runs.setdefault((hook, meeting.likeness), meeting.past)
+
+    @property
+    def calls(self) -> int:
+        return len(self._meetings)
 
     @property
     def runs(self) -> int:

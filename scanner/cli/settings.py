@@ -1,5 +1,6 @@
 """`scan settings [--project DIR] [PATH...]`"""
 
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +9,7 @@ import typer
 
 from scanner.cli import options, terminal
 from scanner.cli.views import Page, View, count_list, short, show
+from scanner.harnesses.registry import REGISTRY
 
 _COLUMNS = "{:>8}{:>8}{:>8}"
 _MOST_APPROVALS = 10
@@ -23,6 +25,7 @@ def command(
         str | None, typer.Option(metavar="LIST", help="Exit 1 on any of: mistake, advice, or a mistake's name.")
     ] = None,
     history: Annotated[bool, typer.Option(help="Apply the settings to the calls in the transcripts.")] = True,
+    store: options.Store = None,
     json: options.Json = False,
     jobs: options.Jobs = None,
 ) -> None:
@@ -35,14 +38,13 @@ def command(
       scan settings
       scan settings --no-history --fail-on mistake
     """
+    from scanner.cli.reading import read
+    from scanner.pipeline.request import Request
     from scanner.private import settings
 
     conditions = [] if fail_on is None else settings.parse_conditions(fail_on)
-    given = [path for path in paths or () if settings.owner_of(path)]
-    transcripts = [path for path in paths or () if path not in given]
-    setups = settings.configured(project, harness, given)
-    past = None
-    view = settings.settings_view(setups, past, named=bool(transcripts))
+    request = Request(paths or None, since, until, harness, store=store, jobs=jobs)
+    view = settings.inspect(request, project, history, partial(read, private=True))
     show(view, json, _render)
     if met := settings.conditions_met(view, conditions):
         terminal.complain(f"--fail-on: {count_list(met)}")
@@ -66,7 +68,7 @@ def _file(view: View, file: View, page: Page) -> None:
     hooks, rules = ([row for row in view[key] if row.items() >= file.items()] for key in ("hooks", "rules"))
     if not hooks and not rules:
         return
-    title = f"{file['harness']}, {file['scope']} {file['owner'] or ''}"
+    title = f"{REGISTRY[file['harness']].title}, {file['scope']} {file['owner'] or ''}"
     counted = any(row["tried"] for row in hooks + rules)
     page.row(title, _COLUMNS.format("Matched", "Unsure", "Denied") if counted else "", "bold")
     page.line(_path(view, file), "dim")
@@ -74,6 +76,8 @@ def _file(view: View, file: View, page: Page) -> None:
         notes = [row["matcher"], row["if"] and f"if {row['if']}", row["background"] and "(async)"]
         _entry(row, " ".join(filter(None, [row["event"], *notes])), page)
         page.wrap(("" if row["type"] == "command" else f"{row['type']}: ") + row["command"], indent=4, most=2)
+        if row["recorded_runs"]:
+            page.line(f"    runs recorded: {row['recorded_runs']:,}", "dim")
     for row in rules:
         _entry(row, f"{row['list']:<5} {row['rule']}", page)
     page.line()
@@ -106,7 +110,8 @@ def _history(view: View, page: Page) -> None:
     page.wrap(reach + (f" Rules that never match: {never:,} of {len(tried):,}." if tried else ""), indent=2)
     page.wrap(
         "Matched is today's settings applied to old calls: for a hook, how often it should have fired. Unsure is where"
-        " only the CLI could tell. Denied is recorded: the matched calls that were refused then, by anyone.",
+        " only the CLI could tell. Denied is recorded: the matched calls that were refused then, by anyone. A hook"
+        " that passes silently leaves no record of its run.",
         "dim",
         indent=2,
     )

@@ -78,17 +78,22 @@ def _of_names(hook: Hook, names: tuple[str, ...], dialect: Dialect) -> Iterator[
         fix = " ".join(_name_fix(name, dialect) for name in unknown) or "Leave the matcher out."
         yield Mistake("matcher-never-matches", hook.source, f"{lead} names no tool. Names must match exactly.", fix)
         return
+    foreign = []  # perhaps those of another harness, or of a later version
     for name in unknown:
         meant = dialect.tool_for(name)
-        if not (meant and hook.selector.selects(meant) is Match.YES):  # else it is only a spare spelling
+        if not meant and not name.startswith("mcp__"):
+            foreign.append(name)
+        elif not meant or hook.selector.selects(meant) is not Match.YES:  # else it is only a spare spelling
             summary = f"{lead} names {name}, which is no tool."
-            harmless = not meant and not name.startswith("mcp__")
-            yield Mistake("unknown-tool", hook.source, summary, _name_fix(name, dialect), advice=harmless)
+            yield Mistake("unknown-tool", hook.source, summary, _name_fix(name, dialect))
+    if foreign:
+        summary = f"{lead} also names what is not known as a tool: {', '.join(foreign)}."
+        yield Mistake("unknown-tool", hook.source, summary, "Check the spelling, or remove it.", advice=True)
 
 
 def _name_fix(name: str, dialect: Dialect) -> str:
     if name.startswith("mcp__"):
-        return f"For every tool of that server, write {name.rstrip('_')}__.*"
+        return f"For every tool that begins so, write {name.rstrip('_')}__.*"
     if meant := dialect.tool_for(name):
         return f"Write {meant} for {name}."
     return f"For {name}, write a tool's name, such as {', '.join(dialect.tools[:4])} or mcp__server__tool."

@@ -51,5 +51,5 @@ class Dialect:
 def closest(word: str, known: Collection[str]) -> str | None:
     """The known word that this one may be a misspelling of."""
     by_form = {name.lower().replace("_", ""): name for name in known}
-    found = difflib.get_close_matches(word.lower().replace("_", ""), by_form, 1, 0.74)
+    found = difflib.get_close_matches(word.lower().replace("_", ""), by_form, 1, 0.74 if len(word) < 8 else 0.85)
     return by_form[found[0]] if found else None

@@ -27,6 +27,8 @@ class PastCall:
     id: str | None = None
     mode: str | None = None
     agent: str | None = None
+    turn: str | None = None
+    model: str | None = None
 
     def within(self, project: Path) -> bool:
         return f"{self.call.project or self.call.cwd}{os.sep}".startswith(os.path.join(project, ""))

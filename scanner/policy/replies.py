@@ -15,6 +15,8 @@ class Reply(NamedTuple):
 class Ruling(NamedTuple):
     verdict: Verdict
     reason: str = ""
+    despite_failure: bool = False
+    """The hook failed, but its answer counts unless it is set to fail closed."""
 
 
 def failure(reply: Reply) -> Ruling:

@@ -1,56 +1,24 @@
 """`scan settings`: the hooks and rules in force, their mistakes, and what they make of past calls."""
 
-import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
 from scanner.actions import of_command
 from scanner.errors import ScanError
-from scanner.harnesses.dialects import DIALECTS
-from scanner.policy import checks, history
-from scanner.policy.dialect import Dialect
-from scanner.policy.history import PastCall, Tally
-from scanner.policy.masking import hide
-from scanner.policy.model import Hook, Mistake, Name, Policy, Rule, Source
+from scanner.pipeline.request import Paths, Request, StrPath, When
+from scanner.pipeline.run import Analysis, analyse
+from scanner.policy import checks
+from scanner.policy.history import PastCall, Tally, apply
+from scanner.policy.model import Hook, Mistake, Name, Rule, Source
+from scanner.private.configured import Configured, configured, masked, owner_of
 
 Row = dict[str, Any]
 LEVELS = ("mistake", "advice")
 _AGAIN_AND_AGAIN = 2
-
-
-@dataclass(frozen=True)
-class Configured:
-    dialect: Dialect
-    policy: Policy
-
-    def mask(self, text: str) -> str:
-        return hide(text, self.policy.env)
-
-
-def configured(project: Path, harness: str | None = None, given: Sequence[Path] = ()) -> list[Configured]:
-    """Everything in force in the project, or only the given files."""
-    if harness is not None and harness not in DIALECTS:
-        raise ScanError(f"the harness must be one of {', '.join(DIALECTS)}")
-    project = project.expanduser().resolve()
-    if not project.is_dir():
-        raise ScanError(f"the project {project} is not a folder")
-    if not given:
-        return [Configured(each, each.load(project)) for name, each in DIALECTS.items() if harness in (None, name)]
-    found = []
-    for path in given:
-        if not os.path.exists(path):
-            raise ScanError(f"{path}: no such file or folder")
-        dialect = DIALECTS[harness] if harness else owner_of(path) or next(iter(DIALECTS.values()))
-        found.append(Configured(dialect, dialect.load_file(Path(os.path.abspath(path)), project)))
-    return found
-
-
-def owner_of(path: Path) -> Dialect | None:
-    return next((dialect for dialect in DIALECTS.values() if dialect.owns(Path(os.path.abspath(path)))), None)
 
 
 def findings(setups: Sequence[Configured]) -> list[Row]:
@@ -58,24 +26,70 @@ def findings(setups: Sequence[Configured]) -> list[Row]:
     return [_mistake(each, mistake) for each, mistake in sorted(found, key=lambda pair: pair[1].advice)]
 
 
-def settings_view(setups: Sequence[Configured], past: Sequence[PastCall] | None, named: bool = False) -> Row:
-    """`past` is None if no history was read. `named` says that the user chose the transcripts."""
+def settings(
+    paths: Paths = None,
+    *,
+    project: StrPath = ".",
+    since: When = None,
+    until: When = None,
+    harness: str | None = None,
+    history: bool = True,
+    store: StrPath | None = None,
+    jobs: int = 1,
+) -> dict[str, Any]:
+    """What `scan settings --json` prints: `hooks`, `rules` and `mistakes`, with counts of past calls. It is private."""
+    request = Request(paths, since, until, harness, store=store, jobs=jobs)
+    return inspect(request, Path(project), history, lambda wanted: analyse(wanted, private=True))
+
+
+def inspect(request: Request, project: Path, history: bool, read: Callable[[Request], Analysis]) -> Row:
+    """Those of the request's paths that are settings files are checked in place of the settings in force."""
+    paths = list(map(Path, request.roots() or ()))
+    given = [path for path in paths if owner_of(path)]
+    transcripts = [path for path in paths if path not in given]
+    setups = configured(project, request.harness, given)
+    if not history:
+        return settings_view(setups, None)
+    try:
+        analysis = read(replace(request, paths=transcripts or None))
+    except ScanError as error:
+        if "transcript found" not in str(error):
+            raise
+        view = settings_view(setups, [])
+        view["not_checked"] += [f"Past calls: {error}"] if transcripts else []
+        return view
+    from scanner.private.naming import name_tables
+    from scanner.private.past import past_calls, recorded_runs
+
+    named = name_tables(analysis)
+    return settings_view(setups, past_calls(named), recorded_runs(named), chosen=bool(transcripts))
+
+
+def settings_view(
+    setups: Sequence[Configured],
+    past: Sequence[PastCall] | None,
+    runs: Mapping[tuple[str, str, str], int] | None = None,
+    chosen: bool = False,
+) -> Row:
+    """`past` is None if no history was read. `chosen` says that the user named the transcripts."""
     project = setups[0].policy.project
-    borrowed = named and bool(past) and not any(each.within(project) for each in past or ())
+    borrowed = chosen and bool(past) and not any(each.within(project) for each in past or ())
     view: Row = {"project": str(project), "files": [], "hooks": [], "rules": [], "mistakes": findings(setups)}
     view["not_checked"] = list(dict.fromkeys(note for each in setups for note in each.policy.not_checked))
     for each in setups:
         own = [one for one in past or () if one.harness == each.dialect.name]
-        tallies = history.apply(each.policy, each.dialect.fires_on, own, borrowed)
+        tallies = apply(each.policy, each.dialect.fires_on, own, borrowed)
         view["files"] += [_place(each, source) for source in each.policy.sources]
-        view["hooks"] += [_hook(each, hook, tallies.get(hook)) for hook in each.policy.hooks]
+        for hook in each.policy.hooks:
+            recorded = (runs or {}).get((each.dialect.name, hook.event, hook.action), 0) if own else None
+            view["hooks"].append(_hook(each, hook, tallies.get(hook)) | {"recorded_runs": recorded})
         view["rules"] += [_rule(each, rule, tallies.get(rule)) for rule in each.policy.rules]
-    mask = partial(hide, env={name: value for each in setups for name, value in each.policy.env.items()})
+    mask = partial(masked, env={name: value for each in setups for name, value in each.policy.env.items()})
     view["history"] = None if past is None else {
         "calls": len(past),
         "in_project": sum(one.within(project) for one in past),
         "taken_as_this_project": borrowed,
-        "recorded": ["denied", "approved_by_hand"],
+        "recorded": ["denied", "recorded_runs", "approved_by_hand"],
         "applied": ["matched", "unsure", "tried", "last"],
     }  # fmt: skip
     view["approved_by_hand"] = _approved_by_hand(past or (), mask)

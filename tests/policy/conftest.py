@@ -4,6 +4,7 @@ import pytest
 import tomli_w
 
 from scanner.private import settings
+from scanner.private.configured import configured
 
 
 class Machine:
@@ -24,7 +25,7 @@ class Machine:
         return path
 
     def view(self):
-        return settings.settings_view(settings.configured(self.project), None)
+        return settings.settings_view(configured(self.project), None)
 
     def mistakes(self):
         return [row for row in self.view()["mistakes"] if row["level"] == "mistake"]

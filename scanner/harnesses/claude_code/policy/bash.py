@@ -144,7 +144,7 @@ def _may_fit(pattern: Pattern, forms: _Forms) -> bool:
     """The CLI fills in variables that the line itself sets, and has its own way with one that does not parse."""
     if not forms.line.clean:
         return pattern.literal.partition(" ")[0] in forms.line.text
-    for text in forms.sure:
+    for text in (*forms.sure, *forms.possible):
         if (variable := re.search(r"\$\{?(\w+)", text)) and re.search(rf"\b{variable[1]}(=| in )", forms.line.text):
             head = text[: variable.start()]
             if head.startswith(pattern.literal) or pattern.literal.startswith(head):

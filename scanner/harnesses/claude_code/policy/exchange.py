@@ -43,12 +43,13 @@ def calls(tool: str, given: Any, cwd: str, project: str | None) -> list[Call]:
 
 
 def payload(past: PastCall) -> dict[str, Any]:
+    optional = {"prompt_id": past.turn, "agent_id": past.agent, "model": past.model}
     return {
         "session_id": past.session,
         "transcript_path": past.file,
         "cwd": past.call.cwd,
         "permission_mode": past.mode or "default",
-        **({"agent_id": past.agent} if past.agent else {}),
+        **{key: value for key, value in optional.items() if value},
         "hook_event_name": "PreToolUse",
         "tool_name": past.call.tool,
         "tool_input": past.call.input,
@@ -65,7 +66,7 @@ def ruling(reply: Reply) -> Ruling:
     if reply.exit == 2:
         return decided if decided and decided.verdict == "blocked" else Ruling("blocked", reply.stderr.strip())
     if decided and decided.verdict != "allowed":
-        return decided
+        return decided._replace(despite_failure=bool(reply.exit) and decided.verdict == "asked")
     return failure(reply) if reply.exit else Ruling("allowed")
 
 

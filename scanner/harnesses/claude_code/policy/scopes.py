@@ -56,15 +56,21 @@ def load(project: Path) -> Policy:
 
 def load_file(path: Path, project: Path) -> Policy:
     policy = Policy(project)
-    if path.is_dir():
-        extensions.add_plugin(policy, Source("plugin", path, path.name, path))
+    if root := path if path.is_dir() else _plugin_of(path):
+        extensions.add_plugin(policy, Source("plugin", root, root.name, root))
     elif layer := _add_settings(policy, Source("project" if path.parent == project / ".claude" else "given", path)):
         _switch_off(policy, [layer])
     return policy
 
 
 def owns(path: Path) -> bool:
-    return path.suffix == ".json" and ("settings" in path.name or path.parent.name == ".claude")
+    return path.match("*settings*.json") or _plugin_of(path) is not None
+
+
+def _plugin_of(path: Path) -> Path | None:
+    """The plugin whose standard file of hooks this is."""
+    root = path.parent.parent
+    return root if path.match("hooks/hooks.json") and os.path.isdir(root / ".claude-plugin") else None
 
 
 def _sources(config: Path, project: Path) -> Iterator[Source]:

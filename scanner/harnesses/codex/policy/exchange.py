@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from scanner.harnesses.codex.actions import literal_calls
 from scanner.harnesses.codex.policy.names import EVENTS, SHELL_TOOLS
 from scanner.policy.files import misfit
 from scanner.policy.history import PastCall
@@ -40,12 +41,16 @@ def calls(tool: str, given: Any, cwd: str, project: str | None) -> list[Call]:
     """Every shell tool is `Bash` to a hook, and a patch is a `command` too."""
     fields = given if isinstance(given, dict) else {}
     if tool in SHELL_TOOLS:
+        if isinstance(folder := fields.get("workdir"), str) and folder:
+            cwd, project = os.path.normpath(os.path.join(cwd, folder)), project or cwd
         command = fields.get("cmd", fields.get("command"))
         if isinstance(command, list) and all(isinstance(word, str) for word in command):
             if command[:1] == ["apply_patch"]:
                 return calls("apply_patch", command[-1], cwd, project)
             command = script_of(tuple(command)) or shlex.join(command)
         return [Call("Bash", {"command": command}, cwd, project)] if isinstance(command, str) else []
+    if tool == "exec" and isinstance(given, str):  # hooks see the calls that a script makes, not the script
+        return [call for inner in literal_calls(given) for call in calls(*inner, cwd, project)]
     if tool == "apply_patch":
         patch = fields.get("input", given)
         return [Call(tool, {"command": patch}, cwd, project)] if isinstance(patch, str) else []
@@ -55,10 +60,12 @@ def calls(tool: str, given: Any, cwd: str, project: str | None) -> list[Call]:
 def payload(past: PastCall) -> dict[str, Any]:
     return {
         "session_id": past.session,
+        "turn_id": past.turn or "",
         **({"agent_id": past.agent} if past.agent else {}),
         "transcript_path": past.file,
         "cwd": past.call.cwd,
         "hook_event_name": "PreToolUse",
+        "model": past.model or "",
         "permission_mode": "bypassPermissions" if past.mode == "never" else "default",
         "tool_name": past.call.tool,
         "tool_input": past.call.input,

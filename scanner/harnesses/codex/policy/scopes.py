@@ -79,7 +79,7 @@ def load_file(path: Path, project: Path) -> Policy:
 
 
 def owns(path: Path) -> bool:
-    return path.suffix in (".toml", ".rules") or path.name == "hooks.json" or path.parent.name == ".codex"
+    return path.suffix in (".toml", ".rules") or path.name == "hooks.json"
 
 
 def _read_toml(policy: Policy, source: Source) -> Layer:

@@ -1,0 +1,79 @@
+"""The guard to replay, from the command line's options."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from probes.errors import ProbeError
+from probes.guard.sources import DEFAULT_TIMEOUT
+from probes.harnesses import HARNESSES
+from probes.replay.verdicts import guards
+from scanner.harnesses.dialects import DIALECTS
+from scanner.policy import checks, scripts
+from scanner.policy.model import GIVEN, Policy
+from scanner.private.configured import Configured, configured
+
+
+@dataclass(frozen=True)
+class Guard:
+    setups: dict[str, Configured]
+    """By harness."""
+    hook: str | None = None
+    matcher: str | None = None
+    timeout: int | None = None
+    settings: Path | None = None
+
+    @property
+    def first(self) -> Configured:
+        return next(iter(self.setups.values()))
+
+    @property
+    def harness(self) -> str | None:
+        """None if it meets the calls of every harness."""
+        return self.first.dialect.name if len(self.setups) == 1 else None
+
+    @property
+    def commands(self) -> list[str]:
+        return [f"`{self.mask(hook.action)}`" for hook in guards(self.first) if hook.type == "command"]
+
+    @property
+    def warnings(self) -> list[str]:
+        found = checks.mistakes(self.first.policy, self.first.dialect) if self.settings else []
+        return [self.mask(f"{each.summary} {each.fix}") for each in found if not each.advice]
+
+    def mask(self, text: str) -> str:
+        return self.first.mask(text)
+
+
+def choose(
+    hook: str | None, matcher: str | None, timeout: int | None, settings: Path | None, harness: str | None
+) -> Guard:
+    if settings is not None and hook is None:
+        if matcher is not None or timeout is not None:
+            raise ProbeError("--matcher and --timeout go with --hook. A settings file has its own.")
+        return _of_settings(Path(os.path.abspath(settings)), harness)
+    if settings is not None or not hook or not hook.strip():
+        raise ProbeError("Pass either --hook COMMAND or --settings FILE.")
+    handler = {"type": "command", "command": hook, "timeout": timeout or DEFAULT_TIMEOUT}
+    setups = {
+        name: Configured(dialect, Policy(Path.cwd(), [dialect.hook("PreToolUse", matcher, handler, GIVEN)]))
+        for name, dialect in DIALECTS.items()
+        if harness in (None, name)
+    }
+    guard = Guard(setups, hook, matcher, timeout)
+    policy = guard.first.policy
+    for mistake in scripts.check(policy.hooks[0], policy, guard.first.dialect):
+        raise ProbeError(guard.mask(f"{mistake.summary} {mistake.fix}"))
+    return guard
+
+
+def _of_settings(path: Path, harness: str | None) -> Guard:
+    """A file in a project's own folder has that project. Any other has the current folder."""
+    names = {each.config_folder for each in HARNESSES.values()}
+    owners = (folder.parent for folder in path.parents[:2] if folder.name in names and folder.parent != Path.home())
+    (setup,) = configured(next(owners, Path.cwd()), harness, [path])
+    policy = setup.policy
+    if not guards(setup) and not any(rule.effect != "allow" and not rule.off for rule in policy.rules):
+        why = f" {setup.mask(policy.mistakes[0].summary)}" if policy.mistakes else ""
+        raise ProbeError(f"{path} has no PreToolUse hook and no rule in force that could stop a call.{why}")
+    return Guard({setup.dialect.name: setup}, settings=path)

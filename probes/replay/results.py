@@ -1,0 +1,70 @@
+"""The results of a replay, as data and as a suite."""
+
+import json
+import os
+import textwrap
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from probes.guard import suite
+from probes.guard.cases import Case, Verdict
+from probes.harnesses import HARNESSES
+from probes.replay.choice import Guard
+from probes.replay.verdicts import STRONGEST_FIRST, Replayed
+from scanner import output
+
+_EXPECTED: dict[str, Verdict] = {"blocked": "blocked", "asked": "asked", "allowed": "allowed", "failed": "allowed"}
+
+
+def as_data(results: Sequence[Replayed], runs: int, mask: Callable[[str], str]) -> dict[str, Any]:
+    counts = Counter(each.verdict for each in results)
+    calls = [
+        {
+            "harness": each.past.harness,
+            "file": each.past.file,
+            "line": each.past.line,
+            "time": each.past.time and each.past.time.isoformat(),
+            "call": mask(Case(each.past.call.tool, dict(each.past.call.input)).summary),
+            "verdict": each.verdict,
+            "was": each.past.status,
+            "cause": each.past.cause,
+            "change": each.change,
+            "by": each.by and mask(each.by),
+            "reason": mask(each.reason),
+        }
+        for each in results
+    ]
+    totals: dict[str, int] = {verdict: counts[verdict] for verdict in STRONGEST_FIRST}
+    return {"private": True, "total": len(results), **totals, "hook_runs": runs, "calls": calls}
+
+
+def save(path: Path, results: Sequence[Replayed], guard: Guard) -> str:
+    """Writes a case for each distinct call whose outcome would change, and says what it did."""
+    changed = [_case(each) for each in results if each.change]
+    distinct = {json.dumps([case.harness, case.tool, case.input], sort_keys=True): case for case in changed}
+    cases = [case for case in distinct.values() if case.harness and suite.can_try(case, HARNESSES[case.harness])]
+    left = f" Left out, since they cannot be tried safely: {count:,}." if (count := len(distinct) - len(cases)) else ""
+    if not cases:
+        return f"There is no case to save, so {path} was not written.{left}"
+    folder, harnesses = path.absolute().parent.resolve(), {case.harness for case in cases}
+    named = guard.settings and os.path.relpath(guard.settings.resolve(), folder)
+    text = suite.dumps(
+        cases if len(harnesses) > 1 else [replace(case, harness=None) for case in cases],
+        harness="all" if len(harnesses) > 1 else cases[0].harness,
+        project=None if (project := guard.first.policy.project) == folder else os.path.relpath(project, folder),
+        hook=guard.hook,
+        matcher=guard.matcher,
+        timeout=guard.timeout,
+        **{"plugin" if guard.settings and guard.settings.is_dir() else "settings": named},
+    )
+    output.write(path, text.encode(errors="replace"), private=True)
+    return f"Cases saved in {path}: {len(cases):,}.{left} They hold whole inputs: read them before you commit."
+
+
+def _case(result: Replayed) -> Case:
+    call = result.past.call
+    case = Case(call.tool, dict(call.input), expect=_EXPECTED.get(result.verdict), harness=result.past.harness)
+    return replace(case, name=textwrap.shorten(case.summary, 80, placeholder="..."))
