@@ -84,6 +84,8 @@ def misfit(value: Any, shape: Any) -> str | None:
     except msgspec.ValidationError as error:
         problem = str(error).replace("`", "").replace(" - at $.", " at ")
         return problem[0].lower() + problem[1:]
+    except UnicodeError:
+        return "it has half of a surrogate pair"
     return None
 
 

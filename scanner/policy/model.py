@@ -80,6 +80,8 @@ class Rule(ABC):
     """Why it is not in force."""
     needle: str = ""
     """It matches no call whose `haystack` lacks this. That spares most calls the parsing."""
+    more_needles: tuple[str, ...] = ()
+    """The same, but a variable may stand for these."""
 
     @abstractmethod
     def matches(self, call: Call) -> Match:
@@ -164,5 +166,6 @@ def matching(rules: Iterable[Rule], call: Call) -> Iterator[tuple[Rule, Match]]:
     """Each rule that matches the call, or may."""
     haystack = call.haystack
     for rule in [rule for rule in rules if rule.needle in haystack]:
-        if (answer := rule.matches(call)) is not Match.NO:
+        possible = "$" in haystack or all(needle in haystack for needle in rule.more_needles)
+        if possible and (answer := rule.matches(call)) is not Match.NO:
             yield rule, answer

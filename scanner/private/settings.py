@@ -79,7 +79,7 @@ def settings_view(
     for each in setups:
         own = [one for one in past or () if one.harness == each.dialect.name]
         tallies = apply(each.policy, each.dialect.fires_on, own, borrowed)
-        view["files"] += [_place(each, source) for source in each.policy.sources]
+        view["files"] += [_place(each, source) for source in dict.fromkeys(each.policy.sources)]
         for hook in each.policy.hooks:
             recorded = (runs or {}).get((each.dialect.name, hook.event, hook.action), 0) if own else None
             view["hooks"].append(_hook(each, hook, tallies.get(hook)) | {"recorded_runs": recorded})

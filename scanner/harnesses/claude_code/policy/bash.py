@@ -144,6 +144,8 @@ def _may_fit(pattern: Pattern, forms: _Forms) -> bool:
     """The CLI fills in variables that the line itself sets, and has its own way with one that does not parse."""
     if not forms.line.clean:
         return pattern.literal.partition(" ")[0] in forms.line.text
+    if "$" not in forms.line.text:
+        return False
     for text in (*forms.sure, *forms.possible):
         if (variable := re.search(r"\$\{?(\w+)", text)) and re.search(rf"\b{variable[1]}(=| in )", forms.line.text):
             head = text[: variable.start()]

@@ -45,8 +45,9 @@ class PermissionRule(Rule):
         self.tool = RENAMED.get(shape[1], shape[1]) if shape else ""
         self.specifier = re.sub(r"\\([()])", r"\1", shape[2] or "") if shape and shape[2] != "*" else ""
         if self.list != "if" and not self.parameter and self.tool in ("Bash", "Read", "Edit"):
-            pieces = re.findall(r"[\w-]+", searchable(re.sub(r"\[.*\]", " ", self.specifier))) or [""]
+            pieces = re.findall(r"[\w-]+", searchable(re.sub(r"\[.*\]|\\.", " ", self.specifier))) or [""]
             self.needle = pieces[0] if self.tool == "Bash" else max(pieces, key=len)
+            self.more_needles = tuple(pieces[1:]) if self.tool == "Bash" else ()
 
     @cached_property
     def parameter(self) -> tuple[str, str] | None:

@@ -181,6 +181,7 @@ def _add_plugin(policy: Policy, plugin: Source, states: Document | None) -> None
     declared = files.plugin_hooks(policy, manifest, (files.read(policy, manifest, json.loads) or {}).get("hooks"))
     for index, entry in enumerate(declared or [plugin.path / "hooks" / "hooks.json"]):
         if isinstance(entry, dict):
+            policy.sources.append(manifest)
             add_hooks(policy, manifest, entry.get("hooks", {}), f"{plugin.owner}:plugin.json#hooks[{index}]", states)
         else:
             key = f"{plugin.owner}:{entry.relative_to(plugin.path).as_posix()}"
