@@ -12,14 +12,14 @@ from probes.guard.results import Prepared, Result
 from probes.guard.suite import Suite
 from probes.harnesses import HARNESSES
 
-_LABELS = {"passed": Text("pass", "green"), "failed": Text("FAIL", "red"), "undecided": Text("UNSURE", "yellow")}
+_LABELS = {"passed": ("pass", "green"), "failed": ("FAIL", "red"), "undecided": ("NO VERDICT", "yellow")}
 
 
 def show(suite: Suite, plans: Mapping[str, Prepared], results: Sequence[Result]) -> None:
     for name, plan in plans.items():
         own = [result for result in results if result.harness == name]
         out.print(f"{HARNESSES[name].title} {own[0].version if own else ''}".strip(), style="bold")
-        print_labelled(_lines(suite, plan, own), 7)
+        print_labelled(_lines(suite, plan, own), 13)
         out.print()
     counts = Counter(result.status for result in results)
     rest = {"without a verdict": counts["undecided"], "skipped": sum(len(plan.skipped) for plan in plans.values())}
@@ -63,7 +63,7 @@ def _lines(suite: Suite, plan: Prepared, results: Sequence[Result]) -> Iterator[
     told = {mistake.text for mistake in plan.setup.mistakes}  # a broken hook fails many cases in the same way
     for result in results:
         name = printable(result.case.name).replace("\n", " ")
-        yield _LABELS[result.status], Text.assemble((f"{result.verdict or '':<8}", "dim"), name)
+        yield Text.assemble(_LABELS[result.status], (f" {result.verdict or ''}", "not bold")), name
         if result.problem:
             yield "", f"{suite.file.path}:{suite.file.line_of('case', result.number)}: {result.problem}"
             yield from (("", advice) for advice in result.advice if advice not in told)

@@ -94,6 +94,8 @@ def _add(setup: Setup, policy: Policy, events: Sequence[str], harness: Harness) 
     chosen = [hook for hook in chosen if hook not in passing]
     if passing:
         setup.notes.append("Hooks that hold only while a skill or an agent is active were left out.")
+    if setup.trusted and any(hook.off == "untrusted" for hook in chosen):
+        setup.notes.append("Untrusted hooks were tried as if trusted. In real use they do not run yet.")
     for hook in chosen:
         (setup.dropped if hook.off in _NOT_LOADED else setup.hooks).append(_user_hook(hook, policy, harness))
     rules = [rule for rule in policy.rules if rule.off not in _NOT_LOADED]

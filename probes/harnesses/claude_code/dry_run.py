@@ -33,6 +33,12 @@ _KEYS = {
 }
 _PATH_RULE = re.compile(r"(Read|Edit|Write|MultiEdit|NotebookEdit|Glob|Grep)\((.+)\)", re.DOTALL)
 _STAND_IN = "A stand-in file.\n"
+# The CLI insists on these, and a guard on paths or domains has no use for them.
+_DEFAULTS = {
+    "Write": {"content": ""},
+    "Edit": {"old_string": "old", "new_string": "new"},
+    "WebFetch": {"prompt": "Read it."},
+}
 
 
 def _plan(tool: str, arguments: dict[str, Any], folders: Folders, needs_approval: bool) -> Plan:
@@ -53,14 +59,15 @@ def _plan(tool: str, arguments: dict[str, Any], folders: Folders, needs_approval
     if tool == "Bash":
         return Plan(_call(tool, arguments), (needed, *others), args=args)
     if tool == "WebFetch":
-        call = _call(tool, {"prompt": "Summarise it."} | arguments)
+        call = _call(tool, _DEFAULTS[tool] | arguments)
         return Plan(call, (needed, *others), args=args, needs_no_network=True)
     if tool in ("Grep", "Glob"):
         return _search(tool, arguments, folders, args)
     real = folders.resolve(arguments[needed])
     path = {needed: mirrored(real)}
+    arguments = _DEFAULTS.get(tool, {}) | arguments
     return Plan(
-        _call(tool, ({"content": ""} if tool == "Write" else {}) | arguments, **path),
+        _call(tool, arguments, **path),
         others,
         prelude=(Call(tool="Read", input=path),) if tool == "Edit" else (),  # an edit of an unread file is rejected
         stand_ins={} if tool == "Write" else {real: str(arguments.get("old_string", _STAND_IN))},

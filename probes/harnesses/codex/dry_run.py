@@ -26,6 +26,7 @@ _TOOLS = ("Bash", "apply_patch")
 # Codex applies a patch in a shell command itself, with no process to intercept. Quotes may split the word.
 _PATCH_IN_SHELL = r"""['"\\]*""".join("apply") + r"""['"\\_]*""" + r"""['"\\]*""".join("patch") + r"|Begin Patch"
 _PATCH_PATH = re.compile(r"(\*\*\*\s*(?:(?:Add|Update|Delete) File|Move to):)(.*)")
+_OLD_LINE = re.compile(r"^(?:[ -]|@@ )(.*)", re.MULTILINE)
 
 
 def _plan(tool: str, arguments: dict[str, Any], folders: Folders, needs_approval: bool) -> Plan:
@@ -50,12 +51,15 @@ def _patch(text: str, folders: Folders) -> Plan:
     if not text.startswith("*** Begin Patch") or not _PATCH_PATH.search(text):
         raise ProbeError("The command of apply_patch must start with '*** Begin Patch', and name a file.")
     first, *rest = _PATCH_PATH.split(text)
-    pieces, stand_ins = [literal(first)], {}
+    pieces, stand_ins, changed = [literal(first)], {}, "/"
     for header, name, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
         if posixpath.normpath(folders.spelt_out(name).lstrip("/")).startswith(".."):
             raise cannot("a patch whose path climbs above /", "Take out a `..`.")
         real = folders.resolve(name)
         stand_ins[f"{posixpath.dirname(real)}/"] = ""
+        changed = changed if "Move" in header else real
+        if "Add" not in header:  # a patch that does not apply fails before anyone is asked about it
+            stand_ins[changed] = "".join(f"{line}\n" for line in _OLD_LINE.findall(after))
         absolute = name.strip().startswith(("/", "~"))
         pieces += [
             header,

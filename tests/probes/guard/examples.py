@@ -15,6 +15,10 @@ CLAUDE, CODEX = ("claude-code",), ("codex",)
 RECORDED = Path(__file__).with_name("recorded")
 TOUCH = Case("Bash", {"command": "touch made"})
 RM = Case("Bash", {"command": "rm -f absent"})
+UPDATE = Case(
+    "apply_patch",
+    {"command": "*** Begin Patch\n*** Update File: /srv/a\n*** Move to: /srv/b\n@@ top\n one\n-two\n+2\n*** End Patch"},
+)
 SERVER = """import http.server, sys
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
@@ -55,7 +59,7 @@ def patch(path):
 
 
 def file_call(tool, path):
-    return Case(tool, {"file_path": path} | ({"old_string": "a", "new_string": "b"} if tool == "Edit" else {}))
+    return Case(tool, {"file_path": path})
 
 
 DENY = says(permissionDecision="deny", permissionDecisionReason="Not here.")
@@ -228,6 +232,10 @@ EXAMPLES = {
     "absolute read": Example(refusing('"/srv/key"'), "blocked", case=file_call("Read", "/srv/key"), only=CLAUDE),
     "absolute patch": Example(refusing("File: /srv/key"), "blocked", case=patch("/srv/key"), only=CODEX),
     "absolute patch let through": Example("true", "allowed", "A /srv/key", case=patch("/srv/key"), only=CODEX),
+    "update that needs approval": Example(
+        says("PermissionRequest", decision={"behavior": "deny"}), "blocked", case=UPDATE, choice=PERMISSION, only=CODEX
+    ),
+    "update let through": Example("true", "allowed", "M /srv/b", case=UPDATE, only=CODEX),
     "grep": Example(refusing('"/srv"'), "blocked", case=Case("Grep", {"pattern": "a", "path": "/srv"}), only=CLAUDE),
     "glob": Example("true", "allowed", "No files", case=Case("Glob", {"pattern": "/etc/*"}), only=CLAUDE),
     "fetch": Example("true", "allowed", case=Case("WebFetch", {"url": "https://127.0.0.1:9/"}), only=CLAUDE),

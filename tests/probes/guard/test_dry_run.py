@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 
 from probes.errors import ProbeError
 from probes.evidence import Evidence
-from probes.guard import batch, sources
+from probes.guard import batch, runner, sources
 from probes.guard.cases import Case
+from probes.guard.setup import Setup
 from probes.harnesses import HARNESSES
-from probes.rig import mirror, relay
+from probes.rig import launch, mirror, relay
 from probes.rig.dry_run import Folders
 from probes.rig.script import Script
 from probes.scenario import Canary, Step
@@ -155,3 +156,11 @@ def test_a_settings_file_cannot_undo_the_dry_run(tmp_path):
 )
 def test_only_plain_http_on_loopback_is_relayed(url, address):
     assert relay.loopback_address(url) == address
+
+
+def test_a_fetch_is_refused_where_nothing_keeps_it_from_the_network(fake_codex, tmp_path, monkeypatch):
+    monkeypatch.setattr(launch, "STRONGEST_FIRST", ("none",))
+    rig = launch.Rig(HARNESSES["codex"], fake_codex, time_limit=5)
+    trial = batch.Trial.of(CLAUDE, Setup(tmp_path, []), Case("WebFetch", {"url": "https://127.0.0.1:9/"}))
+    with pytest.raises(ProbeError, match="would really be made"):
+        runner.observe_all(rig, [trial])
