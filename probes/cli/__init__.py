@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from probes.cli import bisecting, matrices, recording, testing, trying
+from probes.cli import bisecting, matrices, recording, replaying, testing, trying
 from probes.cli.shared import errors, out, say
 from probes.errors import ProbeError
 from scanner.errors import ScanError
@@ -21,6 +21,7 @@ app = typer.Typer(
 )
 app.command("try")(trying.try_hook)
 app.command("test")(testing.run_suite)
+app.command("replay")(replaying.replay)
 app.command("record")(recording.record)
 app.command("run")(matrices.run)
 app.command("bisect")(bisecting.find_release)
@@ -38,7 +39,7 @@ def _print_version(wanted: bool) -> None:
 def _root(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
-    """Find out what hooks really do: drive Claude Code or Codex against a scripted model, with no login."""
+    """Test your guards, and find out what hooks really do, in the real Claude Code or Codex. It needs no login."""
 
 
 def main() -> None:
