@@ -113,6 +113,20 @@ class Claude(Transcript):
         self.result(call)
         return call
 
+    def bash(self, command, text="fine", error=False, **fields):
+        return self.result(self.call(input={"command": command}), text, error, **fields)
+
+    def subagent(self, name="a1"):
+        agent = Claude(self.session, self.envelope["version"], self.tick()[:19], agentId=name, isSidechain=True)
+        agent.numbers = self.numbers
+        return agent
+
+    def nest(self, subagent):
+        """Its records, as the progress of this session."""
+        for record in subagent:
+            inner = {key: record[key] for key in ("type", "uuid", "timestamp", "message")}
+            self.add("progress", data={"type": "agent_progress", "agentId": record["agentId"], "message": inner})
+
     def fork(self, session):
         fork = Claude(session, self.envelope["version"], self.tick(60)[:19])
         fork.records = [record | {"sessionId": session} for record in self.records]
@@ -150,7 +164,7 @@ class Codex(Transcript):
 
     def call(self, output=None, name="exec_command", **payload):
         id = self.fresh("call")
-        self.item("function_call", name=name, call_id=id, arguments="{}", **payload)
+        self.item("function_call", name=name, call_id=id, **{"arguments": "{}"} | payload)
         if output is not None:
             self.output(id, output)
         return id
@@ -163,6 +177,15 @@ class Codex(Transcript):
     def tokens(self, total, last):
         usage = {"total_token_usage": {"input_tokens": total}, "last_token_usage": {"input_tokens": last}}
         return self.event("token_count", info=usage)
+
+    def script(self, *commands):
+        """An `exec` call that ran each (command, exit code)."""
+        id = self.fresh("call")
+        self.item("custom_tool_call", name="exec", call_id=id, input="await run()")
+        for command, code in commands:
+            item = {"type": "CommandExecution", "id": self.fresh("exec"), "command": ["sh", "-c", command]}
+            self.event("item_completed", item=item | {"status": "failed" if code else "completed", "exit_code": code})
+        self.output(id, ["Script completed\nWall time 0.1 seconds\nOutput:\n"])
 
     def block_stop(self, reason="again"):
         return self.say("user", f'<hook_prompt hook_run_id="stop:0:/home/user/hooks.json">{reason}</hook_prompt>')

@@ -5,14 +5,16 @@ from typing import Annotated
 import typer
 
 from scanner.cli import options
-from scanner.cli.views import Page, View, count_list, read_named, short, show, when, where
+from scanner.cli.calls import gist
+from scanner.cli.views import Page, View, count_list, lasting, read_named, short, show, when, where
 
 NEXT = {
-    "same-tool": "the same tool again",
+    "same-tool": "another call of that tool",
     "other-tool": "another tool",
     "turn-ended": "the turn ended",
     "not-recorded": "nothing on disk",
 }
+_RAN = {True: "and it RAN", False: "and it did not run", None: "and the disk does not say whether it ran"}
 
 
 def command(
@@ -24,11 +26,12 @@ def command(
     group_by: Annotated[
         str | None, typer.Option(metavar="WHAT", help="Count by cause, tool, hook, project or day.")
     ] = None,
+    full_text: options.FullText = False,
     store: options.Store = None,
     json: options.Json = False,
     jobs: options.Jobs = None,
 ) -> None:
-    """List each denied call, oldest first: who denied it, why, and what the agent did next. Private.
+    """List each denied call, oldest first: what it tried, who denied it, and whether it was tried again. Private.
 
     \b
     Examples:
@@ -38,8 +41,10 @@ def command(
     from scanner.pipeline.request import Request
     from scanner.private import denials
 
-    denials.check_grouping(group_by)
-    named = read_named(Request(paths or None, since, until, harness, store=store, jobs=jobs), project)
+    group_by = group_by and options.one_of("--group-by", group_by, denials.GROUPINGS)
+    named = read_named(
+        Request(paths or None, since, until, harness, store=store, jobs=jobs), project, full_text or not json
+    )
     show(denials.denials_view(named, group_by), json, _groups if group_by else _each)
 
 
@@ -47,15 +52,29 @@ def _each(view: View, page: Page) -> None:
     for row in view["denials"]:
         title = f"{when(row['time'])}  {row['tool'] or '(call not found)'}  denied: {row['cause']}"
         page.row(title, f"evidence: {row['evidence']}", "bold")
+        if row["attempt"]:
+            page.wrap(f"tried: {gist(row['attempt'])}", indent=2, most=3)
         page.wrap(f"project: {short(row['project'])}", indent=2)
         if row["by"]:
             page.wrap(f"{'hook' if row['cause'] == 'hook' else 'rule'}: {row['by']}", indent=2, most=2)
         if row["reason"]:
             page.wrap(f"reason: {row['reason']}", indent=2, most=2)
-        page.wrap(f"next: {NEXT[row['next']]}", indent=2)
+        if row["failed_closed"]:
+            page.wrap("the hook failed, and is set to block when it does", indent=2)
         page.line(f"  {where(row)}", "dim")
+        if retry := row["retry"]:
+            later = "" if retry["seconds"] is None else f" {lasting(round(retry['seconds'] * 1000))} later"
+            page.wrap(f"tried again{later}, {_RAN[retry['ran']]}", "red" if retry["ran"] else "", indent=2)
+            page.line(f"  {where(retry)}", "dim")
+        else:
+            looked = "no retry found" if row["attempt"] and row["file"] else "cannot tell if it was tried again"
+            page.wrap(f"{looked}; next, {NEXT[row['next']]}", indent=2)
         page.line()
-    page.line(f"Denials: {view['total']:,}. Times are UTC.")
+    _total(view, page)
+
+
+def _total(view: View, page: Page) -> None:
+    page.wrap(f"Denials: {view['total']:,}. Tried again and ran: {view['retried']:,}. Times are UTC.")
 
 
 def _groups(view: View, page: Page) -> None:
@@ -70,4 +89,4 @@ def _groups(view: View, page: Page) -> None:
         if view["group_by"] != "cause":
             page.wrap(count_list(group["causes"]), "dim", indent=2)
     page.line()
-    page.line(f"Denials: {view['total']:,}. Times are UTC.")
+    _total(view, page)

@@ -10,10 +10,11 @@ from scanner.cli.views import Page, View, read_named, show
 
 
 def command(
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the three files.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the files.")],
     paths: options.Paths = None,
     format: Annotated[str, typer.Option(metavar="NAME", help="parquet or csv.")] = "parquet",
     show_text: options.ShowText = False,
+    full_text: options.FullText = False,
     since: options.Since = None,
     until: options.Until = None,
     project: options.Project = None,
@@ -22,7 +23,7 @@ def command(
     json: options.Json = False,
     jobs: options.Jobs = None,
 ) -> None:
-    """Write the calls, the denials and the hook firings as tables. Private.
+    """Write calls, denials, hook firings, sessions and usage as tables. Private.
 
     \b
     Examples:
@@ -34,8 +35,8 @@ def command(
     from scanner.private.frames import frames_of
 
     export.check_format(format)
-    named = read_named(Request(paths or None, since, until, harness, store=store, jobs=jobs), project)
-    written = export.export(frames_of(named, show_text), output, format)
+    named = read_named(Request(paths or None, since, until, harness, store=store, jobs=jobs), project, full_text)
+    written = export.export(frames_of(named, show_text or full_text), output, format)
     show({"files": [{"file": str(path), "rows": rows} for path, rows in written.items()]}, json, _render)
 
 

@@ -5,9 +5,10 @@ from typing import Annotated
 import typer
 
 from scanner.cli import options, terminal
-from scanner.cli.views import Page, View, count_list, lasting, read_named, show, when, where
+from scanner.cli.views import Page, View, count_list, lasting, show, when, where
 
 _COLUMNS = "{:>7}{:>8}{:>10}{:>10}{:>10}"
+_DELETED = "(named only in transcripts that are gone)"
 _UNNAMED = "(not named on disk)"
 
 
@@ -19,11 +20,17 @@ def command(
     harness: options.Harness = None,
     captures: options.Captures = None,
     fail_on: Annotated[
-        str | None,
+        list[str] | None,
         typer.Option(
-            metavar="LIST", help="Exit 1 on any of: failed-open, failed, timed-out, cancelled, blocked, halted."
+            metavar="LIST",
+            help="Exit 1 on any of: failed-open, failed, timed-out, cancelled, blocked, halted. "
+            "Exit 2 if the files cannot tell.",
         ),
     ] = None,
+    sort: Annotated[
+        str, typer.Option(metavar="BY", help="worst, runs, failed, median, p95, total, last or name.")
+    ] = "worst",
+    full_text: options.FullText = False,
     store: options.Store = None,
     json: options.Json = False,
     jobs: options.Jobs = None,
@@ -35,16 +42,27 @@ def command(
       scan hooks --project .
       scan hooks --since 1d --fail-on failed-open,failed,timed-out
     """
+    from scanner.cli.reading import read
     from scanner.pipeline.request import Request
-    from scanner.private import hooks
+    from scanner.private import conditions, hooks
+    from scanner.private.naming import name_tables
 
-    conditions = [] if fail_on is None else hooks.parse_conditions(fail_on)
-    request = Request(paths or None, since, until, harness, captures=captures, store=store, jobs=jobs)
-    view = hooks.hooks_view(read_named(request, project))
+    wanted = [
+        options.one_of("--fail-on", word, conditions.CONDITIONS) for word in options.words(fail_on) or fail_on or ()
+    ]
+    order = options.one_of("--sort", sort, hooks.ORDERS)
+    analysis = read(
+        Request(paths or None, since, until, harness, captures=captures, store=store, jobs=jobs), private=True
+    )
+    named = name_tables(analysis, project, full_text)
+    view = hooks.hooks_view(named, order)
     show(view, json, _render)
-    if met := hooks.conditions_met(view, conditions):
-        terminal.complain(f"--fail-on: {count_list(met)}")
-        raise typer.Exit(1)
+    if wanted:
+        met, unchecked, partly = conditions.judge(view, named, analysis.inventory, wanted)
+        lines = [*([count_list(met)] if met else []), *(f"cannot tell: {why}" for why in unchecked)]
+        for line in [*lines, *(f"checked in part: {what}" for what in partly)]:
+            terminal.complain(f"--fail-on: {line}")
+        raise typer.Exit(1 if met else 2 if unchecked else 0)
 
 
 def _render(view: View, page: Page) -> None:
@@ -53,7 +71,7 @@ def _render(view: View, page: Page) -> None:
     else:
         page.line("No hook left a trace.", "bold")
     for row in view["hooks"]:
-        _hook(row, page)
+        _hook(row, page, several=len(view["totals"]) > 1)
     if view["callbacks"]:
         page.line()
         page.wrap(
@@ -63,20 +81,25 @@ def _render(view: View, page: Page) -> None:
     _notes(view["totals"], page)
 
 
-def _hook(row: View, page: Page) -> None:
+def _hook(row: View, page: Page, several: bool) -> None:
+    from scanner.harnesses.registry import REGISTRY
+
     times = (lasting(row[key]) for key in ("median_ms", "p95_ms", "total_ms"))
     event = "(event not named)" if row["event"] == "<absent>" else row["event"]
-    title = event + (" in Codex" if row["harness"] == "codex" else "")
+    title = event + (f" in {REGISTRY[row['harness']].title}" if several else "")
     page.line()
     page.row(
         title, _COLUMNS.format(f"{row['runs']:,}", f"{row['failures']:,}", *times), "red" if row["failures"] else "bold"
     )
-    page.wrap(row["hook"] or _UNNAMED, indent=2, most=3)
+    page.wrap(row["hook"] or (_DELETED if row["name_deleted"] else _UNNAMED), indent=2, most=3)
     page.wrap(f"{count_list(row['outcomes'])}; last run {when(row['last_run'])}", "dim", indent=2)
+    if 0 < row["timed_runs"] < row["runs"]:
+        page.wrap(f"the times cover only the {row['timed_runs']:,} timed of {row['runs']:,} runs", "dim", indent=2)
     if row["captured_firings"]:
         page.wrap(f"failed in {row['captured_failures']:,} of {row['captured_firings']:,} captured firings", indent=2)
     if row["let_through"]:
         page.wrap(f"FAILED OPEN. Calls let through: {row['let_through']:,}", "red", indent=2)
+        page.wrap('To refuse calls while it is broken, give the hook "onFailure": "block".', indent=2)
     if failure := row["last_failure"]:
         how = failure["outcome"] if failure["exit_code"] is None else f"exit {failure['exit_code']}"
         said = (failure["message"] or "").removeprefix("Failed with non-blocking status code: ")
@@ -95,6 +118,8 @@ def _notes(totals: dict[str, View], page: Page) -> None:
         f"Calls that ran past a failed guard: {f'{sum(failed_open):,}' if failed_open else 'not recorded'}. "
         f"Calls by versions that cannot record that ({', '.join(blind)}): {unauditable:,}."
     )
+    if closed := sum(one["failed_closed"] for one in totals.values()):
+        page.wrap(f"Calls refused because a hook failed and is set to block: {closed:,}.")
     captured = {name: one["captures"] for name, one in totals.items() if one.get("captures")}
     for name, events in captured.items():
         page.line()

@@ -1,9 +1,12 @@
 """The arguments that several commands share."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
+
+from scanner.errors import ScanError
 
 Paths = Annotated[
     list[Path] | None,
@@ -34,3 +37,19 @@ Store = Annotated[
         help="Keep rows here: the next question is quick, and deleted files still count. Default: $SESSIONSCAN_STORE.",
     ),
 ]
+FullText = Annotated[bool, Option("--full-text", help="Do not cut texts at 2,000 characters.")]
+Limit = Annotated[int | None, Option("--limit", "-n", metavar="N", min=1, help="Show only the newest N.")]
+All = Annotated[bool, Option("--all", help="Show all, as --json does.")]
+
+
+def words(given: list[str] | None) -> list[str]:
+    """The values of an option that may be repeated, or list several."""
+    return [word for text in given or () for word in text.replace(",", " ").replace(";", " ").split()]
+
+
+def one_of(flag: str, word: str, allowed: Iterable[str]) -> str:
+    """The allowed word that was meant, in whatever letter case and with either dash."""
+    spelled = {known.lower().replace("_", "-").strip("<>"): known for known in allowed}
+    if known := spelled.get(word.lower().replace("_", "-").strip("<>")):
+        return known
+    raise ScanError(f"{flag} {word!r} is not one of {', '.join(spelled.values())}")

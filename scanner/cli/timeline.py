@@ -1,6 +1,5 @@
 """`scan timeline SESSION [PATH...]`"""
 
-import dataclasses
 from pathlib import Path
 from typing import Annotated
 
@@ -18,6 +17,7 @@ def command(
     session: Annotated[str, typer.Argument(metavar="SESSION", help="The start of a session id, a file, or `last`.")],
     paths: options.Paths = None,
     show_text: options.ShowText = False,
+    full_text: options.FullText = False,
     captures: options.Captures = None,
     since: options.Since = None,
     until: options.Until = None,
@@ -27,28 +27,23 @@ def command(
     json: options.Json = False,
     jobs: options.Jobs = None,
 ) -> None:
-    """Show one session in order: prompts, calls, hooks, denials, compactions and subagents. Private.
+    """Show one conversation in order, across its files: prompts, calls, hooks, denials, forks, subagents. Private.
 
     \b
     Examples:
       scan timeline last --project .
       scan timeline 8fd07a93 --show-text --captures ~/captures
     """
-    from scanner.cli.reading import read
     from scanner.pipeline.request import Request
-    from scanner.private.naming import name_tables
-    from scanner.private.sessions import find_session, relatives
+    from scanner.private.choosing import choose, relatives
     from scanner.private.timeline import timeline_view
 
     file = Path(session).expanduser()
     is_file = session != "last" and file.is_file()
     places = [*relatives(file), *(paths or [])] if is_file else paths or None
-    request = Request(places, since, until, harness, store=store, jobs=jobs)
-    found = find_session(read_named(request, project), file if is_file else session)
-    # Its files are read again, alone: then no other session's text is kept, and a fork shows its whole history.
-    request = dataclasses.replace(request, paths=found.files, captures=captures, store=False)
-    (named,) = name_tables(read(request, private=True, quiet=True))
-    show(timeline_view(named, found.id, show_text), json, _render)
+    request = Request(places, since, until, harness, captures=captures, store=store, jobs=jobs)
+    choice = choose(read_named(request, project, full_text), file if is_file else session)
+    show(timeline_view(*choice, show_text or full_text), json, _render)
 
 
 def _render(view: View, page: Page) -> None:
@@ -56,7 +51,7 @@ def _render(view: View, page: Page) -> None:
     labels = {file: f"f{number}" for number, file in enumerate(dict.fromkeys(event["file"] for event in events), 1)}
     page.wrap(f"{view['harness']} session {view['session'] or '(no id)'} in {short(view['project'])}", "bold")
     for file, label in labels.items():
-        page.line(f"{label} = {short(file)}", "dim")
+        page.line(f"{label} = {short(file) if file else '(no longer on disk; kept by the store)'}", "dim")
     day = None
     for event in events:
         time = event["time"]
@@ -67,7 +62,9 @@ def _render(view: View, page: Page) -> None:
         nesting = "| " if event["agent"] and event["kind"] != "subagent" else ""
         text, style = _describe(event)
         page.row(
-            f"{f'{time:%H:%M:%S}' if time else '':<9}{nesting}{text}", f"{labels[event['file']]}:{event['line']}", style
+            f"{f'{time:%H:%M:%S}' if time else '':<9}{nesting}{text}",
+            f"{labels[event['file']]}:{event['line'] or '?'}",
+            style,
         )
         for name in [*event.get("hooks", ()), *filter(None, [event.get("by")])]:
             page.wrap(name, "dim", indent=13, most=1)
@@ -75,7 +72,7 @@ def _render(view: View, page: Page) -> None:
             if event.get(key) and not (key == "output" and event["status"] == "denied"):
                 page.wrap(f"{key}: {event[key]}", "dim", indent=13, most=3)
     if not events:
-        page.line("No prompt, call or hook in this session.")
+        page.line("No prompt, call or hook in this conversation.")
 
 
 def _describe(event: View) -> tuple[str, str]:
@@ -83,12 +80,16 @@ def _describe(event: View) -> tuple[str, str]:
         case "call":
             if event["failed_open"]:
                 return f"call    {event['tool']}: ran PAST A FAILED GUARD", "red"
-            return f"call    {event['tool']}: {event['status']}", ""
+            return f"call    {'  ' * event['nested']}{event['tool']}: {event['status']}", ""
         case "hook":
             name = "(event not named)" if event["event"] == "<absent>" else event["event"]
             took = "" if event["duration_ms"] is None else f" in {lasting(event['duration_ms'])}"
             style = "red" if event["outcome"] in _ALARMING else ""
             return f"hook    {name}: {event['outcome']}{took}{', captured' if event['captured'] else ''}", style
+        case "session":
+            return f"{event['relation']:<8}{event['session'] or ''}", "bold"
+        case "denial" if event["retry_ran"]:
+            return f"denied  {event['tool']}: {event['cause']}; TRIED AGAIN, and ran", "red"
         case "denial":
             return f"denied  {event['tool'] or 'a call'}: {event['cause']}; next, {NEXT[event['next']]}", "yellow"
         case "stop-chain":

@@ -111,7 +111,8 @@ def _join(links: list[_Link], tables: Tables) -> None:
         link.record = agents.get(capture.agent, turn_records.get(capture.turn, starts[capture.session]))
         if capture.call in calls and capture.call:
             link.call, link.record = calls[capture.call]
-        elif capture.call:  # a call inside a script may have left no id; its turn must then hold a script
+        elif capture.call and link.event not in tables.harness.callless_events:
+            # A call inside a script may have left no id. Its turn must then hold a script.
             link.by_order = capture.turn in script_turns
             if not link.by_order:
                 continue

@@ -7,10 +7,27 @@ from scanner.schema.facts import Shape
 
 # A fork writes its replay in one burst. A pause of this many milliseconds ends it.
 _PAUSE = 1000
+_DEEPEST = 1000  # forks of forks
 
 
-def originals_by_id(records: pl.DataFrame) -> pl.Series:
-    return records.select(first_or_null("key")).to_series()
+def originals_by_id(records: pl.DataFrame, links: pl.DataFrame) -> pl.Series:
+    """A copy keeps its id, or names the record that it was made from, which may be a copy too."""
+    links = at(links.drop_nulls("original"), records, "key")
+    if links.is_empty():
+        return records.select(first_or_null("key")).to_series()
+    made_from = dict(links.select("key", "original").iter_rows())
+    roots = pl.Series([_root(original, made_from) for original in links["original"]], dtype=pl.UInt64)
+    undeclared = records["key"].clone().scatter(links["record"], None)
+    only_one = roots.is_first_distinct() & ~roots.is_in(undeclared.drop_nulls().implode())
+    return (undeclared.is_first_distinct() | undeclared.is_null()).scatter(links["record"], only_one)
+
+
+def _root(record: int, made_from: dict[int, int]) -> int:
+    for _ in range(_DEEPEST):
+        if made_from.get(record, record) == record:
+            break
+        record = made_from[record]
+    return record
 
 
 def originals_by_place(
@@ -31,10 +48,22 @@ def originals_by_place(
     in_header = pl.when(opens | first).then(role.eq_missing("session")).forward_fill()
     begins = opens | first | (in_header & paused)
     scope = pl.when(opens).then(key).otherwise(own.gather(records["span"]))
-    places = at(records, spans, "file", by="span").select(
+    # What a fork writes before its first turn and its first pause may be a replay.
+    is_late = (opens & (role == "turn")) | paused
+    leads = pl.when(first).then(True).when(is_late).then(False).forward_fill()
+    places = at(records, spans, "file", "replays", "own_from", by="span").select(
         file,
+        "span",
+        "time",
+        opening=leads & pl.col("replays") & pl.col("own_from").is_null() & key.is_null(),
         scope=pl.coalesce(key, scope.gather(pl.when(begins).then(pl.int_range(pl.len())).forward_fill())),
         kind=kind.gather(records["head"]) * len(kinds) + kind.gather(records["body"].fill_null(0)),
+    )
+    replayed = _undeclared_replays(places, spans, own)
+    # Without the parent's header, the replays of two forks are still those of one parent.
+    headless = pl.col("opening") & (pl.col("scope") == own.gather(places["span"]))
+    places = places.with_columns(
+        scope=pl.when(headless).then(spans["parent"].gather(places["span"])).otherwise("scope")
     )
     scopes = places.filter(pl.struct("scope", "file").hash().is_first_distinct())["scope"].drop_nulls()
     shared = scopes.filter(scopes.is_duplicated())  # few scopes occur in more than one file
@@ -42,7 +71,9 @@ def originals_by_place(
     nth = pl.col("record").cum_count().over(pl.struct("file", "scope", "kind").hash())
     copies = suspects.filter(~pl.struct("scope", "kind", nth).hash().is_first_distinct())["record"]
     kept = pl.repeat(True, len(records), eager=True)
-    return kept.scatter(copies, False).scatter(_declared_replays(records, spans, own, ordinals), False)
+    return kept.scatter(
+        pl.concat([copies, replayed, _declared_replays(records, spans, own, ordinals)]).unique().sort(), False
+    )
 
 
 def _declared_replays(records: pl.DataFrame, spans: pl.DataFrame, own: pl.Series, ordinals: pl.DataFrame) -> pl.Series:
@@ -51,3 +82,16 @@ def _declared_replays(records: pl.DataFrame, spans: pl.DataFrame, own: pl.Series
     parent_found = spans["parent"].is_in(own.drop_nulls().implode())
     inherited = (ordinals["ordinal"] < spans["own_from"].gather(span)) & parent_found.gather(span)
     return ordinals["record"].filter(inherited & (ordinals["record"] != spans["record"].gather(span)))
+
+
+def _undeclared_replays(places: pl.DataFrame, spans: pl.DataFrame, own: pl.Series) -> pl.Series:
+    """Of each kind in a fork's opening, as many records are copies as its parent's file held by then."""
+    opening = at(places.with_row_index("record").filter("opening"), spans, "parent", by="span")
+    if opening.is_empty():
+        return opening["record"]
+    is_parent = own.is_in(opening["parent"].unique().implode()).fill_null(False)
+    held = places.filter(is_parent.gather(places["span"]))
+    nth = pl.int_range(pl.len()).over("file", "kind")
+    held = held.select("kind", parent=own.gather(held["span"]), nth=nth, written="time")
+    matched = opening.with_columns(nth=nth).join(held, on=["parent", "kind", "nth"])
+    return matched.filter((pl.col("written") <= pl.col("time")).fill_null(True))["record"]

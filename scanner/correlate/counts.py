@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from scanner.correlate.activity import activity
 from scanner.correlate.tables import Tables
 from scanner.correlate.usage import COUNTERS
 from scanner.grammars import ABSENT, OTHER
@@ -22,12 +23,15 @@ class Counts:
     auditable: bool
     duplicates: int
     failed_open: int
+    nested_calls: int
+    retried: int
+    sandboxes: bool
     sessions: dict[str, int]
     records: pl.DataFrame  # head, body, version
     months: pl.DataFrame  # month
-    calls: pl.DataFrame  # tool, status, orphan, audited
+    calls: pl.DataFrame  # tool, status, orphan, audited, mode, sandbox
     results_per_line: pl.DataFrame  # results
-    denials: pl.DataFrame  # cause, evidence, kind, wording, next, tool, version, month
+    denials: pl.DataFrame  # cause, evidence, kind, wording, next, failed_closed, tool, version, month
     firings: pl.DataFrame  # event, outcome, month
     forms: pl.DataFrame  # form, event
     summaries: pl.DataFrame  # outcome, hooks, has_entries, has_output, matches
@@ -35,10 +39,12 @@ class Counts:
     durations: pl.DataFrame  # event, ms
     chains: pl.DataFrame  # length
     responses: pl.DataFrame  # model, and the sums of the counters
+    relations: pl.DataFrame  # relation
+    conversations: pl.DataFrame  # sessions, prompts, calls, compactions
     captures: pl.DataFrame | None  # event, keys, joined, traced, by_order
 
 
-def counts_of(tables: Tables) -> Counts:
+def counts_of(tables: Tables, retried: int) -> Counts:
     own = tables.inside & ~tables.spans["nested"].gather(tables.records["span"])  # a nested record is no line
     counted = tables.records["kept"] & own
     records = tables.records.lazy().filter(counted)
@@ -52,15 +58,36 @@ def counts_of(tables: Tables) -> Counts:
     day = pl.when(~pl.col("time_unreadable")).then(pl.col("time") // _DAY).otherwise(-1)
     form = pl.col("form")
     evidence = tables.traces.lazy().filter(~pl.col("callback") & ~form.is_in(["entry", "part"]))
+    members = activity(tables)
+    sums = members.group_by("conversation").agg(pl.col("prompts", "calls", "compactions").sum(), sessions=pl.len())
     plans = {
+        "relations": count(members, "relation"),
+        "conversations": count(sums, "sessions", "prompts", "calls", "compactions"),
         "records": count(records, "head", "body", "version"),
         "months": count(records, day=day),
-        "calls": count(tables.calls, "tool", "status", "orphan", audited=pl.lit(tables.audited(tables.calls))),
+        "calls": count(
+            tables.with_modes(tables.calls),
+            "tool",
+            "status",
+            "orphan",
+            "mode",
+            "sandbox",
+            audited=pl.lit(tables.audited(tables.calls)),
+        ),
         "results_per_line": count(
             tables.results.lazy().select(results=pl.col("record").rle().struct["len"]), "results"
         ),
         "denials": count(
-            dated(tables.denials), "cause", "evidence", "kind", "wording", "next", "tool", "version", day=day
+            dated(tables.denials),
+            "cause",
+            "evidence",
+            "kind",
+            "wording",
+            "next",
+            "failed_closed",
+            "tool",
+            "version",
+            day=day,
         ),
         "firings": count(dated(tables.firings), "event", "outcome", day=day),
         "forms": count(evidence.unique(["firing", "form"]), "form", "event"),
@@ -68,7 +95,9 @@ def counts_of(tables: Tables) -> Counts:
         "entries": count(tables.traces.filter(form == "entry"), "callback", timed=pl.col("duration").is_not_null()),
         "durations": count(tables.durations, "event", "ms"),
         "chains": count(tables.chains, "length"),
-        "responses": tables.responses.lazy().group_by("model").agg(pl.col(COUNTERS).cast(pl.UInt64).sum(), n=pl.len()),
+        "responses": tables.responses.lazy()
+        .group_by("model")
+        .agg(pl.col(*COUNTERS, "uncached_input").cast(pl.UInt64).sum(), n=pl.len()),
     }
     captures = tables.captures
     return Counts(
@@ -78,6 +107,9 @@ def counts_of(tables: Tables) -> Counts:
         auditable=tables.harness.auditable_from is not None,
         duplicates=int((own & ~counted).sum()),
         failed_open=len(tables.failed_open),
+        nested_calls=len(tables.nested_calls),
+        retried=retried,
+        sandboxes=tables.harness.sandboxes,
         sessions=_sessions(tables),
         captures=None
         if captures is None
@@ -88,7 +120,9 @@ def counts_of(tables: Tables) -> Counts:
 
 def _in_words(plan: pl.LazyFrame) -> pl.LazyFrame:
     columns = plan.collect_schema().names()
-    plan = plan.with_columns(pl.col(name).fill_null(ABSENT) for name in ("tool", "version") if name in columns)
+    plan = plan.with_columns(
+        pl.col(name).fill_null(ABSENT) for name in ("tool", "version", "mode", "sandbox") if name in columns
+    )
     if "day" not in columns:
         return plan
     day = pl.col("day")

@@ -48,7 +48,7 @@ def spans_of(owners: pl.DataFrame, frames: Frames, headers: bool) -> pl.DataFram
             rows.append((owner.row, owner.record if index else start, file, frames.nested[file], thread, *names))
     spans = pl.DataFrame(dict(zip(_SCHEMA, zip(*rows, strict=True), strict=True)), _SCHEMA)
     rest = owners.drop("session", "agent").select(pl.all().gather(spans["owner"]))
-    return spans.hstack(rest).with_columns(pl.col("subagent").fill_null(False))
+    return spans.hstack(rest).with_columns(pl.col("subagent", "replays").fill_null(False))
 
 
 def _own(headers: list[_Owner]) -> list[_Owner]:

@@ -7,8 +7,8 @@ from functools import cached_property
 import polars as pl
 
 from scanner.correlate import calls as calling
-from scanner.correlate import copies, denials, firings, traces, usage
-from scanner.correlate.frames import Frames, at
+from scanner.correlate import conversations, copies, denials, firings, modes, traces, usage
+from scanner.correlate.frames import Frames, at, first_or_null
 from scanner.correlate.records import complete
 from scanner.correlate.spans import spans_of
 from scanner.harnesses.registry import REGISTRY
@@ -50,12 +50,11 @@ class Tables:
         self.spans = spans_of(self.rows("owners"), frames, headers=not self.harness.record_ids)
         records = complete(frames, self.spans, self.harness.record_ids)
         self.inside = pl.repeat(True, len(records), eager=True)
-        if keep_copies:
-            kept = self.inside
-        elif self.harness.record_ids:
-            kept = copies.originals_by_id(records)
+        if self.harness.record_ids:
+            self.originals = copies.originals_by_id(records, self.rows("links"))
         else:
-            kept = copies.originals_by_place(records, self.spans, self.rows("ordinals"), frames.shapes)
+            self.originals = copies.originals_by_place(records, self.spans, self.rows("ordinals"), frames.shapes)
+        kept = self.originals | ~self.spans["nested"].gather(records["span"]) if keep_copies else self.originals
         self.records = records.with_columns(kept=kept)
 
     def within(self, start: int, end: int) -> "Tables":
@@ -83,6 +82,23 @@ class Tables:
         versions = self.records["version"].gather(frame["record"])
         return versions.is_in(list(filter(self.harness.audits, versions.unique()))).fill_null(False)
 
+    def with_modes(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """The frame, with the permission `mode` and the `sandbox` in force at each row, or null."""
+        places = self.at(frame.select("record"), "thread", "subagent", "session", "time")
+        for name, field in (("mode", "permission_mode"), ("sandbox", "sandbox")):
+            stated = self.at(modes.marks(self.records, self.frames.values(field)), *places.columns)
+            frame = frame.with_columns(modes.in_force(places, stated).alias(name))
+        return frame
+
+    @property
+    def lineage(self) -> conversations.Lineage:
+        return self.whole._lineage
+
+    @cached_property
+    def _lineage(self) -> conversations.Lineage:
+        links = self.rows("links")
+        return conversations.lineage_of(self.spans, self.records, self.originals, links, self.harness.record_ids)
+
     def rows(self, table: str) -> pl.DataFrame:
         """A table of the schema as it was read, copies too. `nth` counts a row among those of its record."""
         if table not in self._rows:
@@ -109,7 +125,9 @@ class Tables:
 
     @cached_property
     def _answered(self) -> pl.DataFrame:
-        return calling.join_results(calling.distinct_calls(self._kept("calls")), self._kept("results"))
+        return calling.join_results(
+            calling.distinct_calls(self._kept("calls"), self.harness.record_ids), self._kept("results")
+        )
 
     @cached_property
     def _call_traces(self) -> pl.DataFrame:
@@ -119,13 +137,19 @@ class Tables:
     def items(self) -> pl.DataFrame:
         items = self._kept("items")
         if items.is_empty():
-            return items.with_columns(call=pl.lit(None, pl.UInt32))
-        return calling.join_items(self.at(items, "thread"), self.at(self._answered.filter(~pl.col("orphan")), "thread"))
+            return items.with_columns(call=pl.lit(None, pl.UInt32), nested=False, own=False)
+        calls = self.at(self._answered.filter(~pl.col("orphan")), "thread")
+        return calling.join_items(self.at(items, "thread"), calls, self.harness.script_tools)
+
+    @_Narrowed
+    def nested_calls(self) -> pl.DataFrame:
+        """The commands inside scripts. `call` is the script."""
+        return self.items.filter(pl.col("nested") & first_or_null("id"))
 
     @_Narrowed
     def calls(self) -> pl.DataFrame:
         """With `orphan`, a result that has no call."""
-        return calling.settle(self._answered, self.items, self._call_traces)
+        return calling.settle(calling.with_item_verdicts(self._answered, self.items), self.items, self._call_traces)
 
     @_Narrowed
     def failed_open(self) -> pl.DataFrame:
@@ -166,9 +190,22 @@ class Tables:
     def responses(self) -> pl.DataFrame:
         rows, models = self.rows("usage"), self.frames.values("model")
         if self.harness.record_ids:
-            return usage.responses_by_id(self._per_file(rows) if self._keep_copies else rows, self.records, models)
-        return usage.responses_by_event(rows, self.records, self.spans, models)
+            found = usage.responses_by_id(self._per_file(rows) if self._keep_copies else rows, self.records, models)
+        else:
+            found = usage.responses_by_event(rows, self.records, self.spans, models)
+        cached = pl.col("cache_read").cast(pl.Int64) + pl.col("cache_write") if self.harness.input_includes_cache else 0
+        return found.drop("response").with_columns(uncached_input=(pl.col("input") - cached).clip(0).cast(pl.UInt32))
 
     @_Narrowed
     def turns(self) -> pl.DataFrame:
         return self._kept("turns")
+
+    @_Narrowed
+    def prompts(self) -> pl.DataFrame:
+        """What people asked. A subagent's prompt is its parent's work."""
+        turns = self.at(self.turns, "role", "subagent")
+        return turns.filter((pl.col("role") == "prompt") & ~pl.col("subagent")).drop("role", "subagent")
+
+    @_Narrowed
+    def compactions(self) -> pl.DataFrame:
+        return ((self.records["role"] == "compaction") & self.records["kept"]).arg_true().to_frame("record")

@@ -2,16 +2,21 @@
 
 import itertools
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 from msgspec import Raw
 
 from scanner.correlate.tables import Tables
+from scanner.harnesses.harness import Harness
 from scanner.harnesses.parser import Rows
 from scanner.harnesses.recall import Recall
 from scanner.reading.decoding import Record, load, text_of
 from scanner.schema.packing import Digest, name_of
+from scanner.schema.rows import CallRow, ItemRow
+
+if TYPE_CHECKING:
+    from scanner.actions import Action
 
 CHANGED = "(this record changed or vanished after it was scanned)"
 
@@ -40,6 +45,8 @@ class Texts:
 
     def rows(self, table: str, positions: pl.Series, nths: pl.Series | None = None) -> list[Any]:
         """For each record, its nth row of this table as the parser makes it; or None, "deleted" or "changed"."""
+        if positions.null_count() == len(positions):
+            return [None] * len(positions)
         places = self._tables.at(positions.drop_nulls().unique().to_frame("record"), "key", "nested")
         about = {record: (key, nested) for record, key, nested in places.iter_rows()}
         found: dict[int | None, list[Any] | Lost] = {None: []}
@@ -50,8 +57,12 @@ class Texts:
 
     def names(self, table: str, column: str, hashes: pl.Series) -> pl.Series:
         """The names behind the hashes in a column of the schema. Each is read once, from any file that still has it."""
+        if unknown := [digest for digest in hashes.drop_nulls().unique() if digest not in self._names]:
+            self._learn(table, column, unknown)
+        return pl.Series(column, list(map(self._names.get, hashes)), dtype=pl.String)
+
+    def _learn(self, table: str, column: str, unknown: list[int]) -> None:
         rows = self._tables.rows(table)
-        unknown = [digest for digest in hashes.drop_nulls().unique() if digest not in self._names]
         rows = rows.filter(pl.col(column).is_in(pl.Series(unknown, dtype=pl.UInt64).implode()))
         rows = self._tables.at(rows, "offset", "file").drop_nulls("offset")
         live = pl.Series([path is not None for path in self._tables.frames.paths], dtype=pl.Boolean)
@@ -61,7 +72,6 @@ class Texts:
         ):
             name = None if row is None or isinstance(row, str) else name_of(getattr(row, column))
             self._names[digest] = name if name and self._digest(name.encode()) == digest else CHANGED
-        return pl.Series(column, list(map(self._names.get, hashes)), dtype=pl.String)
 
     def _parsed(self, table: str, record: Record, key: int | None, nested: bool) -> list[Any] | Lost:
         rows: Rows | None = self._recall.rows((self._tables.name, nested), record)
@@ -82,3 +92,18 @@ def as_written(value: str | Raw | None) -> str | None:
 
 def as_prose(value: str | Raw | None) -> str | None:
     return name_of("\n".join(text_of(value)) if isinstance(value, Raw) else value)
+
+
+def input_of(row: CallRow | ItemRow) -> object:
+    """A call's input, decoded. A harness may write it as JSON inside a string."""
+    value = load(row.input) if isinstance(row.input, Raw) else row.input
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        inner = load(Raw(value.encode(errors="replace")))
+        return inner if isinstance(inner, dict) else value
+    return value
+
+
+def action_in(harness: Harness, row: CallRow | ItemRow, cwd: str | None = None) -> "Action":
+    """`cwd` serves where the record has none."""
+    action: Action = harness.actions.action_of(row.name or "", input_of(row), as_prose(row.cwd) or cwd)
+    return action

@@ -7,21 +7,59 @@ from scanner.grammars import ABSENT
 
 COUNTERS = ("input", "output", "cache_read", "cache_write", "reasoning")
 
+_SIZE = pl.sum_horizontal(pl.col("input", "cache_read", "cache_write").cast(pl.Int64))
+
 
 def responses_by_id(usage: pl.DataFrame, records: pl.DataFrame, models: pl.Series) -> pl.DataFrame:
     """A row for each response. One that spans several records has the largest value of each counter."""
     usage = usage.filter(records["kept"].gather(usage["record"]))
-    usage = usage.with_columns(pl.col("model").fill_null(models.gather(records["body"].gather(usage["record"]))))
     named = pl.col("response").is_not_null()
-    merged = usage.filter(named).group_by("response").agg(pl.col("record", "model").first(), pl.col(COUNTERS).max())
-    unnamed = usage.filter(~named).select(merged.columns)
-    return pl.concat([merged, unnamed]).with_columns(pl.col("model").fill_null(ABSENT))
+    merged = _merged(usage.filter(named))
+    again = usage.filter(pl.col("response").is_in(merged.filter("doubtful")["response"].implode()))
+    if len(again):
+        merged = pl.concat([merged.filter(~pl.col("doubtful")), _merged(_told_apart(again, records))])
+    merged = merged.drop("doubtful")
+    responses = pl.concat([merged, usage.filter(~named).select(merged.columns)])
+    of_record = models.gather(records["body"].gather(responses["record"]))
+    return responses.with_columns(pl.coalesce("model", of_record, pl.lit(ABSENT, pl.Categorical)))
+
+
+def _merged(usage: pl.DataFrame) -> pl.DataFrame:
+    """Lines that follow one another and name one request are of one response. Others are `doubtful`."""
+    record, request = pl.col("record"), pl.col("request")
+    merged = usage.group_by("response").agg(
+        pl.col("record", "model").first(),
+        pl.col(COUNTERS).max(),
+        apart=record.max() - record.min() >= pl.len(),
+        requests=request.max() != request.min(),
+    )
+    return merged.with_columns(doubtful=pl.col("requests").fill_null(pl.col("apart"))).drop("apart", "requests")
+
+
+def _told_apart(usage: pl.DataFrame, records: pl.DataFrame) -> pl.DataFrame:
+    """A gateway may give many responses one id. Two lines are of different ones only where something shows it."""
+    prompts, results = ((records["role"] == role).arg_true() for role in ("prompt", "result"))
+    usage = at(usage, records, "span").with_columns(
+        prompt=prompts.search_sorted(usage["record"]), result=results.search_sorted(usage["record"]), size=_SIZE
+    )
+
+    def differs(column: str) -> pl.Expr:
+        return pl.col(column) != pl.col(column).shift()
+
+    grew = differs("size") & (pl.col("size") > 0) & (pl.col("size").shift() > 0)
+    by_content = (
+        pl.when(differs("span"))
+        .then(grew | pl.col("short_id"))
+        .otherwise(differs("prompt") | (differs("result") & grew))
+    )
+    begins = (differs("response") | pl.coalesce(differs("request"), by_content)).fill_null(True)
+    return usage.sort("response", "record").with_columns(response=begins.cum_sum().cast(pl.UInt64))
 
 
 def responses_by_event(
     usage: pl.DataFrame, records: pl.DataFrame, spans: pl.DataFrame, models: pl.Series
 ) -> pl.DataFrame:
-    """Running totals are repeated, and newer turns report each response a second time in a record of its own."""
+    """A running total may come again at any time, and newer turns report each response in a record of its own too."""
     starts = pl.col("file").ne_missing(pl.col("file").shift())
     context = at(records.select("span", "role", "kept"), spans, "file", by="span").with_columns(
         turn=(starts | pl.col("role").eq_missing("turn")).cum_sum(),
@@ -31,7 +69,7 @@ def responses_by_event(
         usage.drop("model"), context.with_columns(pl.col("model").forward_fill()), "turn", "model", "file", "kept"
     )
     running, total = pl.col("running"), pl.struct("file", "response").hash()
-    repeated = running & total.eq_missing(pl.when(running).then(total).forward_fill().shift())
+    repeated = running & ~total.is_first_distinct()
     reported_twice = running & (~running).any().over("turn")
     usage = usage.filter(~repeated & ~reported_twice & pl.col("kept"))
     return usage.select(pl.when(~running).then("response"), "record", "model", *COUNTERS)

@@ -51,6 +51,7 @@ class Parser(ABC):
 
         self.records: list[rows.RecordRow] = []
         self.owners: list[rows.OwnerRow] = []
+        self.links: list[rows.LinkRow] = []
         self.ordinals: list[rows.OrdinalRow] = []
         self.turns: list[rows.TurnRow] = []
         self.calls: list[rows.CallRow] = []
@@ -78,6 +79,8 @@ class Parser(ABC):
         self.index = 0  # of the record being read
         for table in self.rows.values():
             table.clear()
+        if self.nested:
+            self.nested.begin()
 
     def is_foreign(self, record: Record) -> bool:
         return not self.recognises(record) and self._is_record(record)

@@ -17,6 +17,8 @@ class Inventory:
     damage: Counter[str] = field(default_factory=Counter)
     transcripts: dict[str, list[Entry]] = field(default_factory=dict)
     changes: list[tuple[str | None, Change]] = field(default_factory=list)  # (path, what a store saw)
+    side_paths: list[str] = field(default_factory=list)  # of the side files that still exist
+    first_seen: int = 0  # transcripts of which no store had an earlier state
     side_files: list[tuple[str, str, int]] = field(default_factory=list)  # (harness, kind, size)
 
 
@@ -36,9 +38,11 @@ def take_inventory(found: Found, entries: list[Entry], only: str | None, warn: W
         if entry.side:
             inventory.files["side"] += 1
             inventory.side_files.append((held[0], entry.side, entry.size))
+            inventory.side_paths += [entry.path] if entry.path else []
         elif harnesses:
             inventory.files["read"] += 1
             inventory.files["deleted"] += entry.path is None
+            inventory.first_seen += not entry.seen_before
             for harness in harnesses:
                 inventory.transcripts.setdefault(harness, []).append(entry)
         else:

@@ -18,6 +18,6 @@ def publish(analysis: Analysis, coarse: bool) -> gate.Document:
         captures=UNSET if analysis.captures is None else model.CaptureInput(**analysis.captures),
     )
     options = model.Options(keep_copies=request.keep_copies, period=request.period() is not None)
-    counts = for_each(analysis.tables, lambda _, tables: counts_of(tables))
+    counts = for_each(analysis.tables, lambda name, tables: counts_of(tables, int(analysis.retries(name)["ran"].sum())))
     document = build(counts, found, inventory.side_files, options, analysis.vocabulary)
     return gate.check(coarsen(document) if coarse else document, analysis.vocabulary)

@@ -7,7 +7,7 @@ import os
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -26,6 +26,8 @@ from scanner.schema.packing import Digest, digester
 from scanner.schema.parts import Entry
 
 if TYPE_CHECKING:
+    from polars import DataFrame
+
     from scanner.correlate.tables import Tables
     from scanner.correlate.texts import Texts
 
@@ -45,11 +47,29 @@ class Analysis:
     tables: "dict[str, Tables]"
     captures: Counter[str] | None
     digest: Digest  # by which the tables' ids were hashed
+    stored_retries: set[tuple[int, int]]
+    warn: Warn
+    _texts: "dict[str, Texts]" = field(default_factory=dict)
 
     def texts(self, harness: str) -> "Texts":
         from scanner.correlate.texts import Texts
 
-        return Texts(self.tables[harness], Recall(self.vocabulary), self.digest)
+        if harness not in self._texts:
+            self._texts[harness] = Texts(self.tables[harness], Recall(self.vocabulary), self.digest)
+        return self._texts[harness]
+
+    def retries(self, harness: str, tables: "Tables | None" = None) -> "DataFrame":
+        """The retries of the denials in these tables; see `correlate.retries`. A store remembers them."""
+        from scanner.correlate.retries import retries_of
+
+        found = retries_of(tables or self.tables[harness], self.texts(harness), self.stored_retries)
+        store = self.request.store_folder()
+        if store and (new := set(found.select("denial_id", "id").drop_nulls().iter_rows()) - self.stored_retries):
+            from scanner.store.database import transaction
+
+            with transaction(store, self.warn) as database:
+                database.add_retries(new)
+        return found
 
 
 def analyse(
@@ -66,9 +86,9 @@ def analyse(
         collector = Collector(settings, request.jobs, progress, started)
         if store is None:
             found = _find(request, roots, lambda _: False)
-            entries = collector.collect(found.files)
+            entries, retries = collector.collect(found.files), set[tuple[int, int]]()
         else:
-            found, entries = _through_store(request, store, roots, collector, warn)
+            found, entries, retries = _through_store(request, store, roots, collector, warn)
     from scanner.correlate.frames import Frames
     from scanner.correlate.tables import Tables
 
@@ -91,7 +111,7 @@ def analyse(
         counts.update(join_captures(captures, tables, settings.vocabulary, period, request.harness, warn))
     if period:
         tables = {harness: table.within(*period) for harness, table in tables.items()}
-    return Analysis(request, settings.vocabulary, inventory, tables, counts, digest)
+    return Analysis(request, settings.vocabulary, inventory, tables, counts, digest, retries, warn)
 
 
 def for_each(harnesses: dict[str, T], work: Callable[[str, T], U]) -> dict[str, U]:
@@ -122,7 +142,7 @@ def _find(request: Request, roots: list[str], remembered: Callable[[str], bool])
 
 def _through_store(
     request: Request, folder: Path, roots: list[str], collector: Collector, warn: Warn
-) -> tuple[Found, list[Entry]]:
+) -> tuple[Found, list[Entry], set[tuple[int, int]]]:
     from scanner.store.database import FILE_NAME, transaction
     from scanner.store.refresh import Store
 
@@ -134,6 +154,7 @@ def _through_store(
         own = os.path.realpath(folder / FILE_NAME)
         files = [file for file in found.files if not file.path.startswith(own)]
         entries = store.refresh(files, Classifier().entry, collector.read)
+        retries = database.retries()
     if store.elsewhere and request.harness is None:
         warn(f"stored files that lie under other paths, and are not counted in this scan: {store.elsewhere:,}")
-    return found, entries
+    return found, entries, retries

@@ -5,7 +5,6 @@ from typing import Any
 
 import polars as pl
 
-from scanner.errors import ScanError
 from scanner.private.frames import denials_of, stacked
 from scanner.private.naming import Named
 
@@ -20,16 +19,14 @@ GROUPINGS = {
 }
 
 
-def check_grouping(group_by: str | None) -> None:
-    if group_by is not None and group_by not in GROUPINGS:
-        raise ScanError(f"--group-by must be one of {', '.join(GROUPINGS)}")
-
-
 def denials_view(named: list[Named], group_by: str | None) -> dict[str, Any]:
     denials = stacked([denials_of(one, text=group_by is None) for one in named])
+    view = {"total": len(denials), "retried": int(denials["retry_ran"].sum())}
     if group_by is None:
-        return {"total": len(denials), "denials": denials.to_dicts()}
+        retry = pl.struct(file="retry_file", line="retry_line", seconds="retry_seconds", ran="retry_ran")
+        denials = denials.with_columns(retry=pl.when("retry_found").then(retry)).drop("^retry_.*$")
+        return view | {"denials": denials.to_dicts()}
     groups = denials.group_by(name=GROUPINGS[group_by]).agg(count=pl.len(), causes="cause", last=pl.col("time").max())
     groups = groups.sort("name") if group_by == "day" else groups.sort("count", "name", descending=[True, False])
     rows = [row | {"causes": dict(Counter(row["causes"]).most_common())} for row in groups.to_dicts()]
-    return {"total": len(denials), "group_by": group_by, "groups": rows}
+    return view | {"group_by": group_by, "groups": rows}

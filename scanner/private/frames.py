@@ -1,18 +1,35 @@
-"""The calls, denials and hook firings as data frames with names. docs/export.md describes the columns."""
+"""The tables as data frames with names. docs/export.md describes the columns."""
+
+from typing import Any
 
 import polars as pl
 
+from scanner.correlate.activity import conversation_of
+from scanner.correlate.tables import Tables
 from scanner.correlate.texts import as_written
+from scanner.correlate.usage import COUNTERS
+from scanner.grammars import ABSENT
 from scanner.private.naming import PLACE, Named
 from scanner.private.runs import runs_of
+from scanner.private.sessions import members_of, sessions_of
 
-TEXT_COLUMNS = ("input", "output", "reason", "message")
+TEXT_COLUMNS = ("input", "output", "reason", "attempt", "message")
+
+_Columns = list[pl.Series | pl.Expr]
 
 
 def frames_of(named: list[Named], text: bool) -> dict[str, pl.DataFrame]:
     """Each table has as many rows as the scan counts. Without `text`, the columns of free text are left out."""
-    tables = {"calls": calls_of, "denials": denials_of, "firings": firings_of}
-    return {name: stacked([table(one, text) for one in named]) for name, table in tables.items()}
+    calls = stacked([calls_of(one, text) for one in named])
+    sessions = pl.concat([sessions_of(one, members_of(one.tables)) for one in named])
+    return {
+        "calls": calls.filter(~pl.col("nested")),
+        "denials": stacked([denials_of(one, text) for one in named]),
+        "firings": stacked([firings_of(one, text) for one in named]),
+        "nested_calls": calls.filter("nested"),
+        "sessions": sessions.sort("start", "id"),
+        "usage": stacked([usage_of(one) for one in named]),
+    }
 
 
 def stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
@@ -21,53 +38,84 @@ def stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
     return frame.drop("record", "call", "firing", strict=False)
 
 
-def calls_of(named: Named, text: bool) -> pl.DataFrame:
+def call_rows(tables: Tables) -> pl.DataFrame:
+    """The calls, and after them the commands inside scripts, which are `nested`. For those, `call` is the script."""
+    shared = ("record", "nth", "call", "name", "tool", "status", "started", "approver")
+    calls = tables.calls.select(*shared, "ended", "ended_nth", nested=False).filter(~tables.calls["orphan"])
+    return pl.concat([calls, tables.nested_calls.select(*shared, nested=True)], how="diagonal")
+
+
+def made_rows(named: Named, calls: pl.DataFrame) -> list[Any]:
+    """For each of some `call_rows`, its row as it is read back: see `Texts.rows`."""
+    places = calls.select(calls=pl.when(~pl.col("nested")).then("record"), items=pl.when("nested").then("record"))
+    own, nested = (named.texts.rows(table.name, table, calls["nth"]) for table in places)
+    return [row or other for row, other in zip(own, nested, strict=True)]
+
+
+def calls_of(named: Named, text: bool, calls: pl.DataFrame | None = None) -> pl.DataFrame:
+    """`calls`: some of the `call_rows`, or else all."""
     tables = named.tables
-    calls = tables.calls.filter(~pl.col("orphan"))
-    made = named.texts.rows("calls", calls["record"], calls["nth"])
-    opened = pl.col("call").is_in(tables.whole.failed_open["call"].implode())
-    columns: list[pl.Series | pl.Expr] = [
+    calls = tables.with_modes(call_rows(tables) if calls is None else calls)
+    made = made_rows(named, calls)
+    audited = tables.audited(calls)
+    opened = pl.col("call").is_in(tables.whole.failed_open["call"].implode() if len(calls) else [])
+    scripts = tables.whole.calls["id"].gather(calls["call"].set(~calls["nested"], None))
+    columns: _Columns = [
         named.column(made, "id").alias("call_id"),
-        _tools(named, calls),
+        tools_of(named, calls),
         pl.col("status").cast(pl.String).fill_null("no-result"),
-        pl.when(opened | tables.audited(calls)).then(opened).alias("failed_open"),
+        pl.when(opened | audited).then(opened).alias("failed_open"),
+        pl.col("mode").cast(pl.String).fill_null(ABSENT),
+        pl.col("sandbox").cast(pl.String),
+        pl.col("approver").cast(pl.String).alias("approved_by"),
+        pl.col("nested"),
+        named.texts.names("calls", "id", scripts).alias("script_id"),
     ]
     if text:
         ended = named.texts.rows("results", calls["ended"], calls["ended_nth"])
-        columns += [named.column(made, "input", as_written), named.column(ended, "text").alias("output")]
+        outputs = [row if nested else result for row, result, nested in zip(made, ended, calls["nested"], strict=True)]
+        columns += [named.column(made, "input", as_written), named.column(outputs, "text").alias("output")]
     return named.place(calls).select(*PLACE, *columns, "record", "call")
 
 
 def denials_of(named: Named, text: bool) -> pl.DataFrame:
-    denials = named.tables.denials
+    tables, denials = named.tables, named.tables.denials
     ended = named.texts.rows("results", denials["ended"], denials["ended_nth"])
     made = named.texts.rows("calls", denials["made"].set(denials["orphan"], None), denials["nth"])
-    columns: list[pl.Series | pl.Expr] = [
+    retries = named.place(named.retries()).select(
+        pl.col("file", "line", "seconds", "ran").name.prefix("retry_"), call="denial", retry_found=True
+    )
+    columns: _Columns = [
         named.column(made, "id").fill_null(named.column(ended, "id")).alias("call_id"),
-        _tools(named, denials),
+        tools_of(named, denials),
         pl.col("cause", "evidence", "kind", "wording", "next").cast(pl.String),
         named.commands(denials["source"]).alias("by"),
+        pl.col("failed_closed").fill_null(False),
+        tables.with_modes(denials.select("record"))["mode"].cast(pl.String).fill_null(ABSENT),
+        pl.col("retry_found").fill_null(False),
+        pl.col("retry_file", "retry_line", "retry_seconds", "retry_ran"),
     ]
     if text:
-        columns += [named.column(ended, "text").alias("reason")]
-    return named.place(denials).select(*PLACE, *columns, "record", "call")
+        columns += [
+            named.column(ended, "text").alias("reason"),
+            named.column(made, "input", as_written).alias("attempt"),
+        ]
+    denials = named.place(denials).join(retries, on="call", how="left", maintain_order="left")
+    return denials.select(*PLACE, *columns, "record", "call")
 
 
 def firings_of(named: Named, text: bool) -> pl.DataFrame:
     tables = named.tables
     runs = runs_of(tables).filter(~pl.col("callback"))
-    hooks = (
-        runs.with_columns(hook=named.commands(runs["command"]))
-        .group_by("firing")
-        .agg(
-            hooks=pl.col("hook").drop_nulls().unique(maintain_order=True),
-            duration_ms=pl.col("duration_ms").max(),
-            worded=pl.col("worded").drop_nulls().first(),
-        )
+    runs = runs.with_columns(hook=named.commands(runs["command"]))
+    hooks = runs.group_by("firing").agg(
+        hooks=pl.col("hook").drop_nulls().unique(maintain_order=True),
+        duration_ms=pl.col("duration_ms").max(),
+        worded=pl.col("worded").drop_nulls().first(),
     )
     firings = tables.firings.join(hooks, on="firing", how="left", maintain_order="left")
     named.texts.names("traces", "id", firings["id"])
-    columns: list[pl.Series | pl.Expr] = [
+    columns: _Columns = [
         pl.col("event", "outcome").cast(pl.String),
         named.texts.names("results", "id", firings["id"]).alias("call_id"),
         pl.col("hooks", "duration_ms"),
@@ -77,7 +125,15 @@ def firings_of(named: Named, text: bool) -> pl.DataFrame:
     return named.place(firings).select(*PLACE, *columns, "record", "firing")
 
 
-def _tools(named: Named, calls: pl.DataFrame) -> pl.Series:
+def usage_of(named: Named) -> pl.DataFrame:
+    responses = named.tables.responses
+    conversation = named.id_names(conversation_of(named.tables, responses)).alias("conversation")
+    counters = pl.col(*COUNTERS, "uncached_input").cast(pl.Int64).name.suffix("_tokens")
+    return named.place(responses).select(*PLACE, conversation, pl.col("model").cast(pl.String), counters)
+
+
+def tools_of(named: Named, calls: pl.DataFrame) -> pl.Series:
     """Real names, and where those are gone the words of the vocabulary."""
     words = calls["tool"].cast(pl.String).set(calls["name"].is_null(), None)
-    return named.texts.names("calls", "name", calls["name"]).fill_null(words).alias("tool")
+    named.texts.names("calls", "name", calls["name"])
+    return named.texts.names("items", "name", calls["name"]).fill_null(words).alias("tool")

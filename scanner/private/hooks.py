@@ -1,51 +1,38 @@
 """`scan hooks`: what each hook did, worst first."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 import polars as pl
 
-from scanner.errors import ScanError
 from scanner.private.naming import Named
 from scanner.private.runs import runs_of
 from scanner.schema.facts import BROKEN, OUTCOMES
 
 # `scan-probe record` puts this in the command of its hook.
 RECORDER = "sessionscan-record"
-CONDITIONS = ("failed-open", "failed", "timed-out", "cancelled", "blocked", "halted")
+ORDERS: dict[str, Callable[[dict[str, Any]], tuple[Any, ...]]] = {
+    "worst": lambda row: (-row["let_through"], -row["failures"], -(row["total_ms"] or 0), -row["runs"]),
+    "runs": lambda row: (-row["runs"],),
+    "failed": lambda row: (-row["failures"],),
+    "median": lambda row: (-(row["median_ms"] or 0),),
+    "p95": lambda row: (-(row["p95_ms"] or 0),),
+    "total": lambda row: (-(row["total_ms"] or 0),),
+    "last": lambda row: (-row["last_run"].timestamp() if row["last_run"] else 0,),
+    "name": lambda row: (row["hook"] is None, row["hook"] or ""),
+}
 
 
-def hooks_view(named: list[Named]) -> dict[str, Any]:
+def hooks_view(named: list[Named], order: str = "worst") -> dict[str, Any]:
     rows = [row for one in named for row in _rows(one)]
-    rows.sort(
-        key=lambda row: (
-            -row["let_through"],
-            -row["failures"],
-            -(row["total_ms"] or 0),
-            -row["runs"],
-            row["event"],
-            row["hook"] or "",
-        )
-    )
+    rows.sort(key=lambda row: (*ORDERS[order](row), row["event"], row["hook"] or ""))
     builtin = [row for row in rows if row.pop("callback")]
     return {
         "hooks": [row for row in rows if not any(row is other for other in builtin)],
         "callbacks": [{key: row[key] for key in ("harness", "event", "runs")} for row in builtin],
         "totals": {one.tables.name: _totals(one) for one in named},
     }
-
-
-def parse_conditions(text: str) -> list[str]:
-    conditions = [word.strip() for word in text.split(",")]
-    if wrong := [word for word in conditions if word not in CONDITIONS]:
-        raise ScanError(f"--fail-on {wrong[0]!r} is not one of {', '.join(CONDITIONS)}")
-    return conditions
-
-
-def conditions_met(view: dict[str, Any], conditions: list[str]) -> dict[str, int]:
-    counts = sum((Counter(row["outcomes"]) for row in view["hooks"]), Counter[str]())
-    counts["failed-open"] = sum(totals["failed_open"] or 0 for totals in view["totals"].values())
-    return {condition: counts[condition] for condition in conditions if counts[condition]}
 
 
 def _rows(named: Named) -> list[dict[str, Any]]:
@@ -104,6 +91,9 @@ def _totals(named: Named) -> dict[str, Any]:
     totals = {
         "by_event": by_event,
         "failed_open": len(tables.failed_open) if tables.harness.auditable_from else None,
+        "failed_closed": int(
+            tables.traces.select(((pl.col("form") == "denial") & (pl.col("outcome") == "failed")).sum()).item()
+        ),
         "unauditable_calls": int((~tables.audited(tables.calls) & ~tables.calls["orphan"]).sum()),
     }
     if tables.captures is not None:

@@ -1,5 +1,6 @@
 """Put names on chosen rows: projects, sessions, files and texts. Only the records of those rows are read."""
 
+import copy
 import os
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -7,8 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from scanner.correlate.tables import Tables
-from scanner.correlate.texts import CHANGED, Texts, as_prose
+from scanner.correlate.texts import CHANGED, as_prose
 from scanner.errors import ScanError
 from scanner.grammars import ABSENT
 from scanner.pipeline.run import Analysis
@@ -20,9 +20,13 @@ LONGEST_TEXT = 2000
 class Named:
     """One harness's tables, with the means to name their rows. What only a store still knows of has no names."""
 
-    def __init__(self, tables: Tables, texts: Texts, full_text: bool = False) -> None:
-        self.tables, self.texts = tables, texts
+    def __init__(self, analysis: Analysis, harness: str, full_text: bool = False) -> None:
+        self.tables, self.texts = analysis.tables[harness], analysis.texts(harness)
+        self._analysis = analysis
         self._longest = None if full_text else LONGEST_TEXT
+
+    def retries(self) -> pl.DataFrame:
+        return self._analysis.retries(self.tables.name, self.tables)
 
     @cached_property
     def projects(self) -> pl.Series:
@@ -89,17 +93,19 @@ class Named:
         self.texts.names("traces", "command", hashes)
         return self.texts.names("results", "source", hashes).str.slice(0, self._longest)
 
-    def keep_spans(self, wanted: pl.Series) -> None:
-        tables = self.tables.keeping(wanted.gather(self.tables.records["span"]))
+    def keeping(self, wanted: pl.Series) -> "Named":
+        """Only the rows in the wanted spans."""
+        narrowed = copy.copy(self)
+        narrowed.tables = tables = self.tables.keeping(wanted.gather(self.tables.records["span"]))
         if tables.captures is not None:
             sessions = tables.spans["session"].filter(wanted)
             tables.captures = tables.captures.filter(pl.col("session").is_in(sessions.implode()))
-        self.tables = tables
+        return narrowed
 
 
 def name_tables(analysis: Analysis, project: str | None = None, full_text: bool = False) -> list[Named]:
     """`project` is a folder, which includes those below it, or any part of a project's path."""
-    named = [Named(tables, analysis.texts(harness), full_text) for harness, tables in sorted(analysis.tables.items())]
+    named = [Named(analysis, harness, full_text) for harness in sorted(analysis.tables)]
     if project is None:
         return named
     folders = [one.project_names(one.projects) for one in named]
@@ -114,9 +120,7 @@ def name_tables(analysis: Analysis, project: str | None = None, full_text: bool 
     if not any(spans.any() for spans in wanted):
         some = ", ".join(known[:5]) + (", ..." if len(known) > 5 else "")
         raise ScanError(f"the project {project} matches no session's folder. Found: {some or 'none'}")
-    for one, spans in zip(named, wanted, strict=True):
-        one.keep_spans(spans)
-    return named
+    return [one.keeping(spans) for one, spans in zip(named, wanted, strict=True)]
 
 
 def _is_meant(folder: str, project: str) -> bool:

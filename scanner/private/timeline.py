@@ -1,17 +1,19 @@
-"""`scan timeline`: what happened in one session, in order."""
+"""`scan timeline`: what happened in one conversation, in order."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
 
+from scanner.correlate.activity import member_of
 from scanner.private.frames import calls_of, denials_of, firings_of
 from scanner.private.naming import Named
+from scanner.private.sessions import conversations_of, members_of
 
 Event = dict[str, Any]
 
 # Events in one record come in this order.
-_KINDS = ("subagent", "prompt", "call", "hook", "denial", "stop-chain", "compaction", "capture")
+_KINDS = ("session", "subagent", "prompt", "call", "hook", "denial", "stop-chain", "compaction", "capture")
 # Where a capture that left no trace stands, if its place is known only from its call or turn.
 _AFTER_RESULT = ("PostToolUse", "PostToolUseFailure", "PermissionDenied")
 _BEFORE_TURN = (
@@ -24,80 +26,99 @@ _BEFORE_TURN = (
 )
 
 
-def timeline_view(named: Named, session: str | None, show_text: bool) -> dict[str, Any]:
-    if session is not None:
-        named.keep_spans(named.id_names(named.tables.spans["session"]).eq_missing(session))
+def timeline_view(named: Named, span: int, show_text: bool) -> dict[str, Any]:
+    """The conversation that this span is in. Copied history appears once, in the session that made it."""
+    spans, lineage = named.tables.spans, named.tables.lineage
+    conversations = lineage.members["conversation"].gather(lineage.of_span)
+    groups = spans["file"] if conversations[span] is None else conversations
+    named = named.keeping((groups == groups[span]).fill_null(False))
     records = _records(named)
     # Times step backwards within a file, so a record is never placed before one that was written earlier.
-    clock = records.select(pl.col("time").fill_null(0).cum_max().over("file")).to_series()
+    clock = dict(records.select("record", pl.col("time").fill_null(0).cum_max().over("file")).iter_rows())
     events = sorted(
-        [*_events(named, show_text), *_captures(named)],
+        [*_events(named, records, show_text), *_captures(named, records)],
         key=lambda event: (clock[event["record"]], event["record"], event.pop("nudge", 0), _KINDS.index(event["kind"])),
     )
     for event in events:
         del event["record"]
-    project = named.project_names(named.projects.gather(records.filter("inside")["span"].head(1)))
-    return {"harness": named.tables.name, "session": session, "project": next(iter(project), None), "events": events}
+    found = conversations_of(named, members_of(named.tables))
+    return {
+        "harness": named.tables.name,
+        "session": named.id_names(spans["session"].gather([span]))[0],
+        "project": named.project_names(named.projects.gather([span]))[0],
+        "conversation": found[0]["id"] if found else None,
+        "sessions": found[0]["sessions"] if found else [],
+        "events": events,
+    }
 
 
 def _records(named: Named) -> pl.DataFrame:
     tables = named.tables
-    return tables.at(tables.records.with_row_index("record"), "file", "thread", "subagent").with_columns(
-        inside=tables.inside
-    )
+    records = tables.at(tables.inside.arg_true().to_frame("record"), "time", "role", "kept", "file", "subagent", "key")
+    return records.with_columns(member_of(tables, records))
 
 
-def _events(named: Named, show_text: bool) -> Iterator[Event]:
+def _events(named: Named, records: pl.DataFrame, show_text: bool) -> Iterator[Event]:
     tables = named.tables
 
     def rows(kind: str, frame: pl.DataFrame, *columns: str | pl.Expr, text: tuple[str, ...] = ()) -> list[Event]:
-        shown = (*columns, *(text if show_text else ()))
-        return frame.select(pl.lit(kind).alias("kind"), "time", "agent", *shown, "file", "line", "record").to_dicts()
+        shown = ("time", "session", "agent", *columns, *(text if show_text else ()), "file", "line", "record")
+        return frame.select(pl.lit(kind).alias("kind"), *shown).to_dicts()
 
-    counted = _records(named).filter(pl.col("kept") & pl.col("inside"))
-    starts = counted.filter("subagent").unique("thread", keep="first")
-    yield from rows("subagent", named.place(starts.select("record")))
+    own = records.filter(pl.col("kept") & (pl.col("key").is_not_null() | (not tables.harness.record_ids)))
+    starts = own.unique("member", keep="first")
+    starts = starts.with_columns(tables.lineage.members["relation"].gather(starts["member"]))
+    yield from rows("subagent", named.place(starts.filter("subagent").select("record")))
+    later = starts.filter(pl.col("relation").is_in(["fork", "resume"])).select("record", "relation")
+    yield from rows("session", named.place(later), "relation")
     prompts = tables.at(tables.turns, "role").filter(pl.col("role") == "prompt")
-    texts = named.texts.rows("turns", prompts["record"], prompts["nth"])
-    yield from rows("prompt", named.place(prompts).with_columns(named.column(texts, "text")), text=("text",))
-    yield from rows(
-        "call", calls_of(named, show_text), "call_id", "tool", "status", "failed_open", text=("input", "output")
+    texts = named.column(named.texts.rows("turns", prompts["record"], prompts["nth"]), "text")
+    yield from rows("prompt", named.place(prompts).with_columns(texts), text=("text",))
+    about = ("call_id", "tool", "status", "failed_open", "mode", "approved_by", "nested")
+    yield from rows("call", calls_of(named, show_text), *about, text=("input", "output"))
+    captured = pl.Series(dtype=pl.UInt32) if tables.captures is None else tables.captures["firing"].drop_nulls()
+    columns = (
+        "event",
+        "outcome",
+        "call_id",
+        "hooks",
+        "duration_ms",
+        pl.col("firing").is_in(captured.implode()).alias("captured"),
     )
-    captured = pl.col("firing").is_in(
-        [] if tables.captures is None else tables.captures["firing"].drop_nulls().implode()
-    )
-    columns = ("event", "outcome", "call_id", "hooks", "duration_ms", captured.alias("captured"))
     yield from rows("hook", firings_of(named, show_text), *columns, text=("message",))
-    yield from rows(
-        "denial", denials_of(named, show_text), "call_id", "tool", "cause", "evidence", "by", "next", text=("reason",)
-    )
+    about = ("call_id", "tool", "cause", "evidence", "by", "next", "retry_ran")
+    yield from rows("denial", denials_of(named, show_text), *about, text=("reason",))
     yield from rows("stop-chain", named.place(tables.chains), "length")
-    yield from rows("compaction", named.place(counted.filter(pl.col("role") == "compaction").select("record")))
+    yield from rows("compaction", named.place(tables.compactions))
 
 
-def _captures(named: Named) -> Iterator[Event]:
+def _captures(named: Named, records: pl.DataFrame) -> Iterator[Event]:
     """The firings that left no trace. Each stands beside its call, or at the start or the end of its turn."""
     tables = named.tables
     if tables.captures is None:
         return
     results = dict(tables.calls.drop_nulls("ended").select("record", "ended").iter_rows())
-    records = _records(named)
     turn = pl.col("record").is_in(tables.turns.drop_nulls("turn")["record"].implode()).cum_sum()
-    ends = records.select(turn=pl.col("record").max().over("file", turn), file=pl.col("record").max().over("file"))
+    last = pl.col("record").max()
+    ends = records.select("record", turn=last.over("file", turn), file=last.over("file")).rows_by_key(
+        "record", unique=True
+    )
     for capture in tables.captures.filter(pl.col("joined") & ~pl.col("traced")).iter_rows(named=True):
         event, record, nudge = capture["event"], capture["record"], 1
+        if record not in ends:
+            continue
         if capture["on_call"]:
             record = results.get(record, record) if event in _AFTER_RESULT else record
         elif event in _BEFORE_TURN:
             nudge = -2 if event == "SessionStart" else -1
         else:
-            last = "file" if event in ("SessionEnd", "SubagentStop") else "turn"
-            record, nudge = ends[last][record], 2 + (event == "SessionEnd")
-        if records["inside"][record]:
+            record, nudge = ends[record][event in ("SessionEnd", "SubagentStop")], 2 + (event == "SessionEnd")
+        if record in ends:
             place = {"file": capture["path"], "line": capture["line"], "record": record, "nudge": nudge}
             yield {
                 "kind": "capture",
                 "time": None,
+                "session": None,
                 "agent": None,
                 "event": event,
                 "tool": capture["tool"] or None,

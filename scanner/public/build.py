@@ -18,6 +18,7 @@ _STATUS_COLUMN = {
     None: "calls_without_result",
     "error": "errors",
     "denied": "denied",
+    "unrecognized": "unrecognized",
     "stopped": "interrupted",
     "interrupted": "interrupted",
     "skipped": "interrupted",
@@ -48,7 +49,8 @@ def _harness(counts: Counts) -> model.Harness:
         duplicates=counts.duplicates,
         sessions=model.Sessions(**counts.sessions),
         tools=_tools(counts),
-        denials=_denials(counts.denials),
+        denials=_denials(counts.denials, counts.retried),
+        conversations=_conversations(counts),
         hooks=_hooks(counts),
         tokens=_tokens(counts.responses),
     )
@@ -61,23 +63,38 @@ def _harness(counts: Counts) -> model.Harness:
 def _tools(counts: Counts) -> model.Tools:
     by_tool: dict[str, Counter[str]] = {}
     for tool, status, orphan, count in counts.calls.select("tool", "status", "orphan", "n").iter_rows():
-        row = by_tool.setdefault(tool, Counter())
+        row = by_tool.setdefault(tool, Counter(unrecognized=0))
         row["results_without_call" if orphan else "calls"] += count
         if status is not None:
             row["results"] += count
         if status in _STATUS_COLUMN:
             row[_STATUS_COLUMN[status]] += count
+    made = counts.calls.filter(~pl.col("orphan"))
     return model.Tools(
-        **sum(by_tool.values(), Counter()),
+        **{"unrecognized": 0, **sum(by_tool.values(), Counter())},
+        nested_calls=counts.nested_calls,
+        by_mode=tally(made, "mode"),
+        by_sandbox=tally(made, "sandbox") if counts.sandboxes else None,
         by_tool={tool: model.ToolCounts(**row) for tool, row in by_tool.items()},
         results_per_line=histogram(counts.results_per_line, "results", model.Few),
     )
 
 
-def _denials(denials: pl.DataFrame) -> model.Denials:
+def _conversations(counts: Counts) -> model.Conversations:
+    buckets = {"sessions": model.Few, "prompts": model.Many, "calls": model.Many, "compactions": model.Few}
+    return model.Conversations(
+        total=total(counts.conversations),
+        by_relation=tally(counts.relations, "relation"),
+        **{name: histogram(counts.conversations, name, labels) for name, labels in buckets.items()},
+    )
+
+
+def _denials(denials: pl.DataFrame, retried: int) -> model.Denials:
     """A table is named after its columns."""
     names = (name for name in model.Denials.__struct_fields__ if name.startswith("by_"))
-    return model.Denials(total=total(denials), **{name: tally(denials, *name[3:].split("_and_")) for name in names})
+    return model.Denials(
+        total=total(denials), retried=retried, **{name: tally(denials, *name[3:].split("_and_")) for name in names}
+    )
 
 
 def _hooks(counts: Counts) -> model.Hooks:
@@ -90,6 +107,7 @@ def _hooks(counts: Counts) -> model.Hooks:
         durations=histogram(counts.durations, "ms", model.Milliseconds, "event"),
         refused_prompts=total(counts.firings, refused) if counts.auditable else None,
         failed_open=counts.failed_open if counts.auditable else None,
+        failed_closed=total(counts.denials, pl.col("failed_closed")),
         unauditable_calls=total(counts.calls, ~pl.col("audited") & ~pl.col("orphan")),
     )
 
@@ -121,7 +139,7 @@ def _stop(counts: Counts) -> model.Stop:
 def _tokens(responses: pl.DataFrame) -> model.Tokens:
     by_model = {row.pop("model"): row for row in responses.rename({"n": "responses"}).to_dicts()}
     return model.Tokens(
-        **sum(map(Counter, by_model.values()), Counter()),
+        **{"uncached_input": 0, **sum(map(Counter, by_model.values()), Counter())},
         by_model={name: model.TokenCounts(**row) for name, row in by_model.items()},
     )
 

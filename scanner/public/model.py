@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType, field
 
-from scanner.schema.facts import Cause, Evidence, Next, Outcome, SideKind
+from scanner.schema.facts import Cause, Evidence, Next, Outcome, Relation, SideKind
 from scanner.vocabulary import HARNESSES
 
 FORMAT = "sessionscan/1"
@@ -30,6 +30,8 @@ Type = Annotated[str, _words("type")]
 Subtype = Annotated[str, _words("subtype")]
 Key = Annotated[str, _words("key")]
 Tool = Annotated[str, _words("tool")]
+Mode = Annotated[str, _words("permission_mode")]
+Sandbox = Annotated[str, _words("sandbox")]
 Event = Annotated[str, _words("hook_event")]
 CaptureKey = Annotated[str, _words("capture_key")]
 Kind = Annotated[str, _words("toolDenialKind")]
@@ -48,11 +50,15 @@ IdMatch = Literal["tool-call", "record", "response", "hook-record", "nothing", "
 # Histogram buckets, each named by the values that it holds.
 Milliseconds = Literal["0-99", "100-299", "300-999", "1000-2999", "3000-9999", "10000-29999", "30000-59999", "60000+"]
 Few = Literal["0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10-19", "20+"]
+Many = Literal["0", "1", "2-4", "5-9", "10-19", "20-49", "50-99", "100-199", "200-499", "500-999", "1000+"]
 Kibibytes = Literal["0", "1-9", "10-99", "100-999", "1000-9999", "10000+"]
 
 
 class Section(Struct, kw_only=True, forbid_unknown_fields=True):
-    """Every field has a default, so that a scan stays valid when a later release adds one."""
+    """Every field has a default, so that a scan stays valid when a later release adds one.
+
+    For a field that the first release lacked, that is None: such a scan did not count it, and does not say 0.
+    """
 
 
 class Files(Section, kw_only=True):
@@ -94,23 +100,41 @@ class Sessions(Section, kw_only=True):
     with_both: Annotated[N, _of("Sessions with a denial and a Stop block")] = 0
 
 
+class Conversations(Section, kw_only=True):
+    total: Annotated[N, _of("Sessions joined by resume, fork and continuation, each with its subagents")] = 0
+    by_relation: Annotated[dict[Relation, N], _of("Sessions and subagents, by how they began")] = {}
+    sessions: Annotated[dict[Few, N], _of("Conversations, by their number of sessions and subagents")] = {}
+    prompts: Annotated[dict[Many, N], _of("Conversations, by their number of human prompts")] = {}
+    calls: Annotated[dict[Many, N], _of("Conversations, by their number of calls")] = {}
+    compactions: Annotated[dict[Few, N], _of("Conversations, by their number of compactions")] = {}
+
+
 class ToolCounts(Section, kw_only=True):
     calls: Annotated[N, _of("Distinct tool calls")] = 0
     results: Annotated[N, _of("Calls that have a result, and results that have no call")] = 0
     errors: Annotated[N, _of("Results that are the tool's own error, and no denial")] = 0
     denied: Annotated[N, _of("Calls that were denied")] = 0
     interrupted: Annotated[N, _of("Results of calls that were stopped, or dropped with their batch")] = 0
+    unrecognized: Annotated[N | None, _of("Results that fit no known shape of success, error or refusal")] = None
     calls_without_result: Annotated[N, _of("Calls whose result is in no file")] = 0
     results_without_call: Annotated[N, _of("Results whose call is in no file; their tool is <absent>")] = 0
 
 
 class Tools(ToolCounts, kw_only=True):
     by_tool: Annotated[dict[Tool, ToolCounts], _of("The same figures, by tool")] = {}
+    nested_calls: Annotated[N | None, _of("Commands recorded inside a Codex script, which is itself one call")] = None
+    by_mode: Annotated[
+        dict[Mode, N] | None, _of("Calls, by the permission mode in force; for Codex, the approval policy")
+    ] = None
+    by_sandbox: Annotated[dict[Sandbox, N] | None, _of("Calls, by the sandbox in force; null for Claude Code")] = None
     results_per_line: Annotated[dict[Few, N], _of("Records that hold a result, by how many they hold")] = {}
 
 
 class Denials(Section, kw_only=True):
     total: Annotated[N, _of("Calls that were refused before they ran")] = 0
+    retried: Annotated[N | None, _of("Denials whose conversation then ran the same action before any human prompt")] = (
+        None
+    )
     by_cause: Annotated[dict[Cause, N], _of("Denials, by who refused")] = {}
     by_kind: Annotated[dict[Kind, N], _of("Denials, by toolDenialKind")] = {}
     by_evidence: Annotated[dict[Evidence, N], _of("Denials, by the best evidence for them")] = {}
@@ -160,6 +184,7 @@ class Hooks(Section, kw_only=True):
     failed_open: Annotated[
         N | None, _of("Calls that ran although a PreToolUse hook on them failed or was cut off; null for Codex")
     ] = 0
+    failed_closed: Annotated[N | None, _of('Calls refused because a hook failed with onFailure "block"')] = None
     unauditable_calls: Annotated[N, _of("Calls made by versions that are not known to record such a failure")] = 0
     shared_lines: Annotated[dict[Key, dict[Key, N]], _of("Records that hold both of two hook keys")] = {}
 
@@ -167,6 +192,7 @@ class Hooks(Section, kw_only=True):
 class TokenCounts(Section, kw_only=True):
     responses: Annotated[N, _of("API responses that report usage, each once")] = 0
     input: Annotated[N, _of("Input tokens; Codex includes cache reads in them, Claude Code does not")] = 0
+    uncached_input: Annotated[N | None, _of("Input tokens neither read from nor written to the cache")] = None
     output: Annotated[N, _of("Output tokens")] = 0
     cache_read: Annotated[N, _of("Input tokens read from the cache")] = 0
     cache_write: Annotated[N, _of("Input tokens written to the cache")] = 0
@@ -214,6 +240,7 @@ class Harness(Section, kw_only=True):
     ] = {}
     by_version: ByVersion = field(default_factory=ByVersion)
     sessions: Sessions = field(default_factory=Sessions)
+    conversations: Conversations | None = None
     tools: Tools = field(default_factory=Tools)
     denials: Denials = field(default_factory=Denials)
     hooks: Hooks = field(default_factory=Hooks)

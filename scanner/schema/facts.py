@@ -8,6 +8,9 @@ from scanner.grammars import ABSENT
 
 Cause = Literal["hook", "rule", "user", "auto-mode", "unattended", "sandbox", "undetermined"]
 Evidence = Literal["field", "wording", "kind"]
+# `settings`: the configuration let it through, for a reason that the disk does not name.
+Approver = Literal["user", "hook", "rule", "mode", "auto-mode", "settings"]
+Relation = Literal["root", "resume", "fork", "subagent"]
 Next = Literal["same-tool", "other-tool", "turn-ended", "not-recorded"]
 Outcome = Literal["halted", "blocked", "failed", "timed-out", "cancelled", "context", "output", "silent", "unknown"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)  # most severe first
@@ -56,6 +59,7 @@ class Verdict(_Fact, frozen=True):
     wording: str = ABSENT
     kind: str = ABSENT
     event: str | None = None  # of the hook that denied it
+    approver: Approver | None = None
     started: bool = True  # False for an error of a call that never ran
     failed_closed: bool = False  # that hook failed, and is set to block when it does
 
@@ -79,6 +83,7 @@ class Report(_Fact, frozen=True):
     """What kind of report of tokens a row is."""
 
     running: bool = False  # a running total, which the harness repeats
+    short_id: bool = False  # too short to be unique, as some gateways make them
     model: str | None = None  # where it is not that of the record or the turn
 
 

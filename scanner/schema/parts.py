@@ -38,7 +38,7 @@ class Change(msgspec.Struct, frozen=True):
     kind: Literal["cut", "rewritten"]
     seen: float  # seconds since 1970
     line: int | None  # of the first difference, in the file as it was
-    removed: int  # records
+    removed: int = 0  # records
     altered: int = 0
     inserted: int = 0
 
@@ -51,6 +51,7 @@ class Entry(msgspec.Struct, gc=False):
     parts: list[Part] = []  # in order; none for a file that is not opened
     side: SideKind | None = None
     changes: tuple[Change, ...] = ()
+    seen_before: bool = False  # by a store
 
     @property
     def streams(self) -> list[Stream]:

@@ -48,8 +48,18 @@ class OwnerRow(Row):
     subagent: Flag = False
     parent: Id = None  # the session that it was forked from, or the session or subagent that started it
     own_from: Count = None  # the ordinal of its first record that is not inherited
+    replays: Flag = False  # it begins with a copy of the parent's history, of no stated length
+    follows: Id = None  # the record that this one says it follows
     cwd: Annotated[Id, Private] = None
     branch: Text = None
+
+
+class LinkRow(Row):
+    """What a record says about another session."""
+
+    record: Position
+    original: Id = None  # the record that it is a copy of
+    continued_in: Id = None  # the session that takes over from its own
 
 
 class OrdinalRow(Row):
@@ -70,7 +80,7 @@ class CallRow(Row):
     id: Id
     tool: FactNumber  # Word
     name: Id  # the tool's real name
-    response: Id = None
+    response: Id = None  # the same for all calls that the model made at once
     input: Text = None
     cwd: Text = None
 
@@ -89,6 +99,12 @@ class ItemRow(Row):
     record: Position
     id: Id
     declined: Flag
+    verdict: FactNumber  # Verdict
+    tool: FactNumber  # Word
+    name: Id
+    input: Text
+    text: Text
+    cwd: Text
 
 
 class UsageRow(Row):
@@ -117,6 +133,7 @@ class TraceRow(Row):
 TABLES: dict[str, type[Row]] = {
     "records": RecordRow,
     "owners": OwnerRow,
+    "links": LinkRow,
     "ordinals": OrdinalRow,
     "turns": TurnRow,
     "calls": CallRow,

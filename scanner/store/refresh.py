@@ -83,7 +83,7 @@ class Store:
         parts = self._database.parts(paths)
         known = ((path, self._stored[id], parts[id]) for id, path in paths.items())
         return [
-            *(Entry(path, stored.size, rows, stored.side, stored.changes) for path, stored, rows in known),
+            *(Entry(path, stored.size, rows, stored.side, stored.changes, True) for path, stored, rows in known),
             *(one.entry for one in changed),
         ]
 
@@ -146,11 +146,11 @@ class Store:
                     entry.changes += (change,)
                 if not continues:
                     return False
-                had_tail = one.extent and one.extent.settled < one.file.size
-                if comparison.keep_rows() and had_tail:
+                if comparison.keep_rows():  # what is appended from now on may be one of those rows, restored
                     one.extent = None
         elif old.side and not new.counts:
             return False
+        entry.seen_before = True
         entry.changes = tuple(dict.fromkeys((*old.changes, *entry.changes)))
         return True
 

@@ -9,27 +9,10 @@ import polars as pl
 import pytest
 
 import scanner
-from scanner.cli.app import run
 from scanner.private.unknown import is_enum_shaped
 from tests.records import FAILED, FIXTURES, TRANSCRIPTS, Claude, busy_rollout, busy_session, command, write
 
 VIEWS = [["hooks"], ["denials"], ["denials", "--group-by", "hook"], ["timeline", "last", "--show-text"], ["unknown"]]
-
-
-@pytest.fixture
-def text(capfd, monkeypatch):
-    monkeypatch.setenv("COLUMNS", "80")
-
-    def call(*arguments, code=0):
-        assert run([*map(str, arguments)]) == code
-        return "".join(capfd.readouterr()[: 2 if code else 1])
-
-    return call
-
-
-@pytest.fixture
-def view(text):
-    return lambda *arguments: json.loads(text(*arguments, "--json"))
 
 
 @pytest.fixture
@@ -52,7 +35,7 @@ def test_the_totals_of_the_views_equal_those_of_the_scan(view, tree, period):
     for name, scan in harnesses.items():
         own = {table: frame.filter(pl.col("harness") == name) for table, frame in tables.items()}
         assert hooks["totals"][name] == {
-            key: scan["hooks"][key] for key in ("by_event", "failed_open", "unauditable_calls")
+            key: scan["hooks"][key] for key in ("by_event", "failed_open", "failed_closed", "unauditable_calls")
         }
         assert (
             Counter(row["cause"] for row in denials["denials"] if row["harness"] == name) == scan["denials"]["by_cause"]
@@ -130,12 +113,12 @@ def test_timeline(view, text, tree):
     agent.add("system", subtype="compact_boundary")
     write(tree / "s1/subagents/agent-a77.jsonl", agent)
     expected = ["prompt", "call", "subagent", "compaction", "call", "hook", "call", "hook", "denial", "call", "denial"]
-    expected += ["hook", "stop-chain", "hook"]
-    for session in (["s1", tree], ["a7", tree], [tree / "s1.jsonl"]):
+    expected += ["hook", "stop-chain", "hook", "session"]
+    for session in (["s1", tree], ["A7", tree], [tree / "s1.jsonl", tree]):
         assert [event["kind"] for event in view("timeline", *session)["events"]] == expected
     assert view("timeline", "last", tree)["session"] == "t1"
     assert view("timeline", "last", tree, "--project", "app")["session"] == "s2"
-    assert len(view("timeline", "s2", tree)["events"]) == len(expected) - 2
+    assert view("timeline", "s2", tree)["events"] == view("timeline", "s1", tree)["events"]
     for private in ("secret plans", "plans.txt", "not that file"):
         assert private not in text("timeline", "s1", tree) + text("timeline", "s1", tree, "--json")
         assert private in text("timeline", "s1", tree, "--show-text")

@@ -25,6 +25,7 @@ HARNESS = Harness(
         }
     ),
     hook_tools=hooks.TASK_TOOLS,
+    callless_events=frozenset({"PreSkillShellCommand"}),
     turnless_events=frozenset(
         {"SessionStart", "SubagentStart", "PreCompact", "PostCompact", "Setup", "UserPromptExpansion"}
     ),

@@ -11,12 +11,26 @@ class OutputDetails(Struct, gc=False):
     thinking_tokens: Count = 0
 
 
+class Iteration(Struct, gc=False):
+    type: str | None = None
+    model: str | None = None
+    input_tokens: Count = 0
+    output_tokens: Count = 0
+    cache_read_input_tokens: Count = 0
+    cache_creation_input_tokens: Count = 0
+
+
 class Usage(Struct, gc=False):
     input_tokens: Count = 0
     output_tokens: Count = 0
     cache_read_input_tokens: Count = 0
     cache_creation_input_tokens: Count = 0
     output_tokens_details: OutputDetails | None = None
+    iterations: list[Iteration] | None = None
+
+
+class Paused(Struct, gc=False):
+    usage: Usage | None = None
 
 
 class ReplyBlock(Struct, gc=False):
@@ -32,6 +46,7 @@ class Reply(Struct, gc=False):
     stop_reason: Word = UNSET
     content: str | list[ReplyBlock] = ""
     usage: Usage | None = None
+    pausedResponses: list[Paused] | None = None
 
 
 class UserBlock(Struct, gc=False):
@@ -44,6 +59,22 @@ class UserBlock(Struct, gc=False):
 
 class UserMessage(Struct, gc=False):
     content: str | list[UserBlock] = ""
+
+
+class Fork(Struct, gc=False):
+    sessionId: str | None = None
+    messageUuid: str | None = None
+
+
+class Origin(Struct, gc=False):
+    kind: str | None = None
+
+
+class Queued(Struct):
+    prompt: Raw = NOTHING
+    commandMode: str | None = None
+    origin: Origin | None = None
+    isMeta: bool = False
 
 
 class HookInfo(Struct):
@@ -72,6 +103,10 @@ class HookAttachment(Struct):
 
 REPLY = Typed(Reply)
 USER_MESSAGE = Typed(UserMessage)
+REPLY_BLOCK = Typed(ReplyBlock)
+USER_BLOCK = Typed(UserBlock)
+FORK = Typed(Fork)
+QUEUED = Typed(Queued)
 HOOK_ATTACHMENT = Typed(HookAttachment)
 HOOK_INFOS = Typed(list[HookInfo])
 OBJECT = Typed(Record)

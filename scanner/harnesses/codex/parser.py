@@ -12,7 +12,7 @@ from msgspec import UNSET, Raw, Struct
 from msgspec.structs import astuple
 
 from scanner.grammars import ABSENT
-from scanner.harnesses.codex import outputs
+from scanner.harnesses.codex import items, outputs
 from scanner.harnesses.codex.payloads import (
     BLOCKS,
     COUNT,
@@ -27,15 +27,19 @@ from scanner.harnesses.parser import Parser, refuse
 from scanner.harnesses.shapes import Outline, Outliner
 from scanner.reading.decoding import Record, load, text_of
 from scanner.schema.columns import MAX_COUNT, NOTHING
-from scanner.schema.facts import Report, Role, Trace
+from scanner.schema.facts import Report, Role, Status, Trace, Verdict
 from scanner.schema.packing import name_of
-from scanner.schema.rows import CallRow, ItemRow, OrdinalRow, OwnerRow, RecordRow, ResultRow, TurnRow, UsageRow
+from scanner.schema.rows import CallRow, OrdinalRow, OwnerRow, RecordRow, ResultRow, TurnRow, UsageRow
 
 _WITH_SUBTYPE = ("response_item", "event_msg")
-_CALLS = {"function_call", "custom_tool_call", "local_shell_call"}
-_OUTPUTS = {"function_call_output", "custom_tool_call_output"}
+_CALLS = {"function_call", "custom_tool_call", "local_shell_call", "tool_search_call"}
+# The provider runs these, and one record is both the call and its end.
+_HOSTED = {"web_search_call", "image_generation_call"}
+_OUTPUTS = {"function_call_output", "custom_tool_call_output", "tool_search_output"}
+_BUILT_IN = {kind: kind.removesuffix("_call") for kind in ("local_shell_call", "tool_search_call", *_HOSTED)}
 _TOOL_ENDS = {"exec_command_end", "patch_apply_end", "mcp_tool_call_end"}
 _TOOL_ITEMS = ("CommandExecution", "FileChange", "McpToolCall")
+_HOSTED_STATUS: dict[str, Status] = {"completed": "ok", "failed": "error", "incomplete": "stopped"}
 _ROLES: dict[str, Role] = {
     "session_meta": "session",
     "task_started": "turn",
@@ -44,7 +48,7 @@ _ROLES: dict[str, Role] = {
     "turn_complete": "end",
     "turn_aborted": "end",
     "compacted": "compaction",
-    **dict.fromkeys(_CALLS, "reply"),
+    **dict.fromkeys(_CALLS | _HOSTED, "reply"),
     **dict.fromkeys(_OUTPUTS, "result"),
     **dict.fromkeys(_TOOL_ENDS, "item"),
 }
@@ -68,13 +72,13 @@ class _Kind(Struct, frozen=True, eq=False):
 
     shape: int | None
     found: tuple[tuple[str, object], ...]
-    declined: bool
+    type: str
+    status: object
     has_subtype: bool  # of a record: its payload's type says what it is
     read: "Callable[[Record, _Kind], Read] | None"
-    is_tool: bool = False  # of an item
 
 
-_NO_BODY = _Kind(None, (), False, False, None)
+_NO_BODY = _Kind(None, (), "", None, False, None)
 
 
 class CodexParser(Parser):
@@ -116,7 +120,7 @@ class CodexParser(Parser):
         self.index += 1
 
     def _plan_head(self, outline: Outline, record: Record) -> _Kind:
-        return _Kind(None, (), False, False, refuse) if self.is_foreign(record) else self._plan(outline, record)
+        return _Kind(None, (), "", None, False, refuse) if self.is_foreign(record) else self._plan(outline, record)
 
     def _plan(self, outline: Outline, _: Record) -> _Kind:
         readers = {
@@ -131,12 +135,13 @@ class CodexParser(Parser):
             **dict.fromkeys(_CALLS, self._call),
             **dict.fromkeys(_OUTPUTS, self._output),
             **dict.fromkeys(_TOOL_ENDS, self._tool_end),
+            **dict.fromkeys(_HOSTED, self._hosted),
+            "tool_search_output": self._search_output,
         }
         kind = str(outline.known.get("type"))
         keys = {key for field, key in outline.found if field == "key"}
         read = self._session if _is_header(keys) else readers.get(kind)
-        declined = outline.known.get("status") == "declined"
-        return _Kind(outline.shape, outline.found, declined, kind in _WITH_SUBTYPE, read, kind in _TOOL_ITEMS)
+        return _Kind(outline.shape, outline.found, kind, outline.known.get("status"), kind in _WITH_SUBTYPE, read)
 
     def _extend(self, body: _Kind, role: Role | None, item: _Kind | None, *found: tuple[str, object]) -> int:
         """The shape of a payload together with what was found deeper in it."""
@@ -162,6 +167,8 @@ class CodexParser(Parser):
                 subagent=subagent,
                 parent=parent,
                 own_from=start if type(start) is int and 0 < start <= MAX_COUNT else None,
+                replays=bool(name_of(payload.get("forked_from_id")))
+                and payload.get("history_base", NOTHING) == NOTHING,
                 cwd=name_of(payload.get("cwd")),
                 branch=name_of(git.get("branch")) if isinstance(git, dict) else None,
             )
@@ -192,7 +199,7 @@ class CodexParser(Parser):
 
     def _call(self, payload: Record, body: _Kind) -> Read:
         call = payload.get("call_id") or payload.get("id")
-        name = _string(payload, "name") or ("local_shell" if _string(payload, "type") == "local_shell_call" else None)
+        name = _string(payload, "name") or _BUILT_IN.get(_string(payload, "type"))
         if "namespace" in payload and (namespace := _string(payload, "namespace")).startswith("mcp__"):
             name = f"{namespace}__{name}"
         given = payload.get("arguments") or payload.get("input") or payload.get("action")
@@ -206,17 +213,30 @@ class CodexParser(Parser):
         self.results.append(ResultRow(self.index, name_of(call), self.number(verdict), text, rule))
         return body.shape, _key(call)
 
+    def _hosted(self, payload: Record, body: _Kind) -> Read:
+        self._call(payload, body)
+        self._ended(payload, self.calls[-1].id)
+        return body.shape, NOTHING
+
+    def _search_output(self, payload: Record, body: _Kind) -> Read:
+        self._ended(payload, name_of(payload.get("call_id")))
+        return body.shape, _key(payload.get("call_id"))
+
+    def _ended(self, payload: Record, call: str | None) -> None:
+        verdict = Verdict(_HOSTED_STATUS.get(_string(payload, "status"), "unrecognized"))
+        self.results.append(ResultRow(self.index, call, self.number(verdict)))
+
     def _tool_end(self, payload: Record, body: _Kind) -> Read:
         call = payload.get("call_id")
-        self.items.append(ItemRow(self.index, name_of(call), body.declined))
+        items.read_item(self, _string(payload, "type"), body.status, payload, call)
         return body.shape, _key(call)
 
     def _completed(self, payload: Record, body: _Kind) -> Read:
         item = OBJECT.decode(payload.get("item", NOTHING))
         kind = self._inner_item(item)
-        if kind.is_tool:
-            self.items.append(ItemRow(self.index, name_of(item.get("id")), kind.declined))
-        return self._extended(body, "item" if kind.is_tool else None, kind), NOTHING
+        if kind.type in _TOOL_ITEMS:
+            items.read_item(self, kind.type, kind.status, item, item.get("id"))
+        return self._extended(body, "item" if kind.type in _TOOL_ITEMS else None, kind), NOTHING
 
     def _message(self, payload: Record, body: _Kind) -> Read:
         blocks = BLOCKS.decode(payload["content"]) if "content" in payload else []

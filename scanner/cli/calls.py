@@ -1,0 +1,127 @@
+"""`scan calls [PATH...]`"""
+
+import json as json_text
+import os
+import re
+from typing import Annotated
+
+import typer
+
+from scanner.cli import options
+from scanner.cli.views import Page, View, read_named, short, show, when, where
+from scanner.errors import ScanError
+from scanner.grammars import ABSENT, MARKERS
+
+_SHOWN = 50
+
+
+def _several(metavar: str, help: str) -> object:
+    return typer.Option(metavar=metavar, help=help, show_default=False)
+
+
+def command(
+    paths: options.Paths = None,
+    tool: Annotated[list[str] | None, _several("NAME", "Only these tools. * matches anything.")] = None,
+    status: Annotated[list[str] | None, _several("STATUS", "Only these: ok, error, denied, no-result...")] = None,
+    mode: Annotated[list[str] | None, _several("MODE", "Only in this permission mode, policy or sandbox.")] = None,
+    session: Annotated[list[str] | None, _several("ID", "Only sessions or subagents whose id begins so.")] = None,
+    grep: Annotated[str | None, typer.Option(metavar="REGEX", help="Only calls whose whole input matches.")] = None,
+    file: Annotated[list[str] | None, _several("GLOB", "Only calls that read or changed such a file.")] = None,
+    group_by: Annotated[
+        str | None, typer.Option(metavar="WHAT", help="Count by tool, mode, status, project, day or program.")
+    ] = None,
+    limit: options.Limit = None,
+    everything: options.All = False,
+    since: options.Since = None,
+    until: options.Until = None,
+    project: options.Project = None,
+    harness: options.Harness = None,
+    full_text: options.FullText = False,
+    store: options.Store = None,
+    json: options.Json = False,
+    jobs: options.Jobs = None,
+) -> None:
+    """List the calls: what ran, in which permission mode, and who approved it. Private.
+
+    \b
+    Examples:
+      scan calls --since 7d --project .
+      scan calls --mode bypassPermissions --grep 'rm -rf'
+      scan calls --file '*.env' --all
+      scan calls --group-by mode
+    """
+    from scanner import vocabulary
+    from scanner.pipeline.request import Request
+    from scanner.private import calls
+
+    fields = [words.fields for words in vocabulary.load().harnesses.values()]
+    modes = sorted(MARKERS.union(*(one.get(name, ()) for one in fields for name in ("permission_mode", "sandbox"))))
+    try:
+        pattern = None if grep is None else re.compile(grep, re.MULTILINE)
+    except re.error as error:
+        raise ScanError(f"--grep {grep} is not a regular expression: {error}") from None
+    filters = calls.Filters(
+        tools=options.words(tool),
+        statuses=[options.one_of("--status", word, calls.STATUSES) for word in options.words(status)],
+        modes=[options.one_of("--mode", word, modes) for word in options.words(mode)],
+        sessions=options.words(session),
+        grep=pattern,
+        files=[os.path.expanduser(glob) for glob in file or ()],
+    )
+    group_by = group_by and options.one_of("--group-by", group_by, calls.GROUPINGS)
+    named = read_named(
+        Request(paths or None, since, until, harness, store=store, jobs=jobs), project, full_text or not json
+    )
+    limit = limit or (None if json or everything or group_by == "day" else _SHOWN)
+    show(calls.calls_view(named, filters, group_by, limit), json, _groups if group_by else _each)
+
+
+def gist(text: str) -> str:
+    """What a reader looks for in a call's input: its command if it has one, and else its values."""
+    try:
+        value = json_text.loads(text)
+    except (ValueError, RecursionError):
+        return text
+    if not isinstance(value, dict) or not value:
+        return text
+    parts = [value[key] for key in ("command", "cmd") if value.get(key)] or value.values()
+    words = [word for part in parts for word in (part if isinstance(part, list | dict) else [part])]
+    return " ".join(word for word in words if isinstance(word, str)) or text
+
+
+def _each(view: View, page: Page) -> None:
+    for row in view["calls"]:
+        mode = "mode not recorded" if row["mode"] == ABSENT else ", ".join(filter(None, (row["mode"], row["sandbox"])))
+        title = f"{when(row['time'])}  {row['tool'] or '?'}{' in a script' if row['nested'] else ''}: {row['status']}"
+        page.row(title, mode, "yellow" if row["status"] == "denied" else "bold")
+        if row["input"]:
+            page.wrap(gist(row["input"])[:1000], indent=2, most=2)
+        if row["failed_open"]:
+            page.wrap("ran PAST A FAILED GUARD", "red", indent=2)
+        if row["approved_by"]:
+            page.wrap(f"approved by: {row['approved_by']}", indent=2)
+        page.line(f"  {where(row)}", "dim")
+    more = (
+        f" These are the newest {len(view['calls']):,}; --all shows all." if len(view["calls"]) < view["total"] else ""
+    )
+    _total(view, page, more)
+
+
+def _groups(view: View, page: Page) -> None:
+    from scanner.public.figures import percent
+
+    by = view["group_by"]
+    page.row(by.capitalize(), f"{'Calls':>9}{'Share':>12}", "bold")
+    for group in view["groups"]:
+        name = short(group["key"]) if by == "project" and group["key"] else group["key"]
+        name = "(no command)" if by == "program" and not name else name if name and name != ABSENT else "(not recorded)"
+        page.row(name, f"{group['count']:>9,}{percent(group['count'], view['total']):>12}")
+    _total(view, page, f" Groups left out: {view['more_groups']:,}; --all shows all." if view["more_groups"] else "")
+
+
+def _total(view: View, page: Page, more: str) -> None:
+    nested = f", {view['nested']:,} of them inside scripts" if view["nested"] else ""
+    page.line()
+    page.wrap(f"Calls: {view['total']:,}{nested}.{more} Times are UTC.")
+    if view["unsearched"]:
+        page.wrap(f"Calls that could not be searched, because their text is gone: {view['unsearched']:,}.", "yellow")
