@@ -1,8 +1,19 @@
 """The errors that a caller can act on. Their messages never quote a record."""
 
+import contextlib
+from collections.abc import Iterator
+
+# Any other argument's flag is its name, with hyphens.
+_FLAGS = {"labels": "--label", "output": "-o", "sections": "--section", "text": "--show-text"}
+_in_command = False
+
 
 class ScanError(Exception):
     """The scan could not be made: bad arguments, no transcript, a worker that died."""
+
+
+class NothingFoundError(ScanError):
+    """The paths hold no transcript."""
 
 
 class GateError(ScanError):
@@ -15,3 +26,22 @@ class GateError(ScanError):
 
     def __str__(self) -> str:
         return f"{self.path}: {self.problem}"
+
+
+def argument(name: str, value: object = None) -> str:
+    """An argument, for a message, as the caller would write it: `jobs=1` in a program and `--jobs 1` in a command."""
+    if not _in_command:
+        return f"`{name}`" if value is None else f"{name}={value!r}"
+    flag = _FLAGS.get(name) or f"--{name.replace('_', '-')}"
+    return flag if value is None or value is True else f"{flag} {value}"
+
+
+@contextlib.contextmanager
+def arguments_as_flags() -> Iterator[None]:
+    """For as long as a command runs, and in all its threads."""
+    global _in_command
+    before, _in_command = _in_command, True
+    try:
+        yield
+    finally:
+        _in_command = before

@@ -1,10 +1,8 @@
 """Run an analysis with a progress bar and warnings."""
 
-import os
 from pathlib import Path
 
 from scanner.cli import terminal
-from scanner.errors import ScanError
 from scanner.pipeline.request import Request
 from scanner.pipeline.run import Analysis, analyse
 
@@ -15,18 +13,6 @@ def read(request: Request, *, private: bool = False, quiet: bool = False) -> Ana
 
 
 def refuse_input(output: Path, analysis: Analysis) -> None:
-    """Input is never written to."""
-    if not output.is_file():
-        return
-    inputs = [entry.path for entries in analysis.inventory.transcripts.values() for entry in entries]
-    inputs += [
-        path
-        for table in analysis.tables.values()
-        if table.captures is not None
-        for path in table.captures["path"].unique()
-    ]
-    target = os.path.realpath(output)
-    if output.name.endswith((".jsonl", ".jsonl.zst")) or any(
-        path and os.path.realpath(path) == target for path in inputs
-    ):
-        raise ScanError(f"{output} is a transcript or a capture, and is not overwritten. Choose another name with -o")
+    from scanner.pipeline.overwriting import refuse_overwriting
+
+    refuse_overwriting(output, analysis.request.inputs())

@@ -8,7 +8,7 @@ import typer
 from scanner.cli import options, terminal
 
 if TYPE_CHECKING:
-    from scanner.sanitize import Sidecar
+    from scanner.sanitizer import Sidecar
 
 
 def command(
@@ -35,7 +35,7 @@ def command(
       scan sanitize ~/.claude/projects/-home-me-app -o bug-report
       scan sanitize rollout.jsonl --captures hook-dumps -o fixture --keep-times
     """
-    from scanner.sanitize import CheckError, sanitize
+    from scanner.sanitizer import CheckError, sanitize
 
     try:
         with terminal.warnings() as warn, terminal.progress_bar() as progress:

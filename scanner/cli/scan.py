@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from scanner.cli import options, terminal
+from scanner.errors import ScanError
 from scanner.version import __version__
 
 
@@ -53,15 +54,18 @@ def command(
       scan --since 30d --json | jq '.harnesses[].denials.by_cause'
     """
     from scanner import output as files
-    from scanner.cli.reading import read, refuse_input
-    from scanner.errors import ScanError
+    from scanner.cli.reading import read
+    from scanner.pipeline.overwriting import refuse_overwriting
     from scanner.pipeline.request import Request
 
     if output == Path("-"):
         output, json = None, True
     if json and summary:
         raise ScanError("--json and --summary both print to standard output. Use --summary with -o FILE")
-    analysis = read(Request(paths or None, since, until, harness, keep_copies, captures, vocabulary, store, jobs))
+    request = Request(paths or None, since, until, harness, keep_copies, captures, vocabulary, store, jobs)
+    if output:
+        refuse_overwriting(output, request.inputs())
+    analysis = read(request)
 
     from scanner.pipeline.publish import publish
     from scanner.public import gate
@@ -69,17 +73,24 @@ def command(
     document = publish(analysis, coarse)
     data = gate.dumps(document, analysis.vocabulary)
     on_terminal = sys.stdout.isatty() and not json
+    target, failure = output, None
     if output is None and on_terminal and not summary:
-        output = files.unused_name(Path(f"scan-{date.today()}.json"))
-    if output:
-        refuse_input(output, analysis)
-        files.write(output, data)
+        target = files.unused_name(Path(f"scan-{date.today()}.json"))
+    try:
+        if target:
+            files.write(target, data)
+    except ScanError as error:
+        failure = error
     if summary or on_terminal:
         from scanner.cli.summary import print_summary
 
-        print_summary(document, output)
+        print_summary(document, None if failure else target)
     elif json or not output:
         terminal.emit(data)
+    if failure and output:
+        raise failure
+    if failure:  # nobody asked for that file
+        terminal.complain(f"{failure}. To keep the scan, name a file with -o")
 
     found = analysis.inventory
     faults = found.damage["lost"] + found.damage["over_limit"], found.files["unreadable"]

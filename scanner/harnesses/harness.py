@@ -7,7 +7,9 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from scanner.grammars import version_order
+from scanner.harnesses.folders import Configuration, Naming
 from scanner.harnesses.parser import Parser
+from scanner.reading.decoding import Record
 from scanner.schema.facts import SideKind
 
 
@@ -17,9 +19,10 @@ class Harness(NamedTuple):
 
     # Files
     default_roots: Callable[[], list[Path]]
-    marker: str  # the folder that shows its parent to be a configuration folder
-    never_opened: frozenset[str]  # names in a configuration folder
-    relatives: Callable[[Path], list[Path]]  # where the rest of a transcript's conversation may lie
+    configuration: Configuration
+    relatives: Callable[[Path], list[Path]] = lambda file: []  # where the rest of a transcript's conversation may lie
+    look_alike: Callable[[Record], str | None] = lambda record: None  # a message, for output that is no transcript
+    naming: Naming = Naming()
     side_kind: Callable[[str, str], SideKind | None] = lambda path, root: None
     side_kinds: tuple[SideKind, ...] = ()
     retention: str | None = None  # a sentence, if it deletes old transcripts

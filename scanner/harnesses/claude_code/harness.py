@@ -1,6 +1,6 @@
 """Claude Code, as the rest of the scanner sees it."""
 
-from scanner.harnesses.claude_code import files, hooks
+from scanner.harnesses.claude_code import files, hooks, naming
 from scanner.harnesses.claude_code.parser import ClaudeCodeParser
 from scanner.harnesses.harness import Harness
 
@@ -8,9 +8,10 @@ HARNESS = Harness(
     title="Claude Code",
     parser=ClaudeCodeParser,
     default_roots=files.default_roots,
-    marker=files.MARKER,
-    never_opened=files.NEVER_OPENED,
+    configuration=files.CONFIGURATION,
     relatives=files.relatives,
+    look_alike=files.look_alike,
+    naming=naming.NAMING,
     side_kind=files.side_kind,
     side_kinds=("subagent-manifest", "tool-result", "model-calls", "classifier-error"),
     retention="Claude Code deletes them after cleanupPeriodDays (30).",

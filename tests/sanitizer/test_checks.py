@@ -1,13 +1,16 @@
 """The self-checks catch a faulty rewriter, and then nothing is written."""
 
+from pathlib import PurePosixPath
+
 import pytest
 
-from scanner.sanitize import CheckError, layout, sanitize, writing
-from scanner.sanitize.records import Rewriter
-from scanner.sanitize.standins import StandIns
-from scanner.sanitize.texts import Rewording
-from tests.sanitize import samples
-from tests.sanitize.samples import NUMBER, SECRET
+from scanner.harnesses.claude_code import naming
+from scanner.sanitizer import CheckError, sanitize, writing
+from scanner.sanitizer.records import Rewriter
+from scanner.sanitizer.standins import StandIns
+from scanner.sanitizer.texts import Rewording
+from tests.sanitizer import samples
+from tests.sanitizer.samples import NUMBER, SECRET
 
 
 @pytest.fixture
@@ -76,16 +79,14 @@ def test_bytes_that_a_parser_would_skip(refused, monkeypatch):
 
 
 def test_a_private_name(refused, monkeypatch):
-    monkeypatch.setattr(
-        layout.Layout, "_project", lambda self, folder: layout.PurePosixPath("transcripts", folder.name)
-    )
+    monkeypatch.setattr(naming, "_project", lambda folder, fresh: PurePosixPath(folder.name))
     assert SECRET not in refused("name of a file or folder")
 
 
 def test_a_side_file_with_content(source, refused, monkeypatch):
-    samples.write(source / "agent-a.meta.json", b"{}")
-    monkeypatch.setitem(layout.SIDE_CONTENT, "subagent-manifest", SECRET.encode())
-    refused("meta.json holds something")
+    samples.write(source / "s/tool-results/a.txt", b"{}")
+    monkeypatch.setattr(writing, "TEXT", SECRET)
+    refused("txt holds something")
 
 
 def test_lost_hook_evidence(refused, monkeypatch):

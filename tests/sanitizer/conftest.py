@@ -1,7 +1,7 @@
 import pytest
 
-from scanner.sanitize import sanitize
-from tests.sanitize import samples
+from scanner.sanitizer import sanitize
+from tests.sanitizer import samples
 
 
 @pytest.fixture

@@ -72,12 +72,14 @@ class _Lists(_Strict, frozen=True):
 
 
 class _File(_Strict, frozen=True):
-    key_prefixes: list[str]
-    id_prefixes: list[str]
-    session_at: list[str]
     records: _Lists
-    captures: _Lists
-    texts: TextRules
+    captures: _Lists = _Lists()
+    texts: TextRules = TextRules()
+    key_prefixes: list[str] = []
+    id_prefixes: list[str] = []
+    session_at: tuple[str, ...] = ()
+    time_at: tuple[str, ...] = ("timestamp",)
+    names: list[str] = []
 
 
 @dataclass(frozen=True)
@@ -90,33 +92,38 @@ class Allowlist:
     wording: Mapping[str, Wordings] = field(default_factory=dict)
     texts: TextRules = field(default_factory=TextRules)
     session_at: tuple[str, ...] = ()
+    time_at: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Allowlists:
     harnesses: Mapping[str, Allowlist]
-    captures: Allowlist  # one for both harnesses, since a payload does not say whose it is
+    captures: Allowlist  # one for all harnesses, since a payload does not say whose it is
     id_prefixes: tuple[str, ...]
+    names: tuple[str, ...]  # templates, for the last steps of a path
 
 
 def load(vocabulary: Vocabulary) -> Allowlists:
-    harnesses, payload, id_prefixes = {}, Place(), set()
+    harnesses, payload, id_prefixes, names = {}, Place(), set(), []
     for name, words in vocabulary.harnesses.items():
         file = _read(name)
         root = _from_vocabulary(words, file.key_prefixes)
         _add(root, file.records, words)
         events, tools = words.fields["hook_event"], words.fields["tool"]
-        harnesses[name] = Allowlist(root, events, tools, wording.tables(name), file.texts, tuple(file.session_at))
+        harnesses[name] = Allowlist(
+            root, events, tools, wording.tables(name), file.texts, file.session_at, file.time_at
+        )
         for key in words.fields["capture_key"]:
             payload.keys.setdefault(key, Place())
         _add(payload, file.captures, words)
         id_prefixes.update(file.id_prefixes)
+        names += file.names
     captures = Allowlist(
         payload,
         events=frozenset().union(*(allowlist.events for allowlist in harnesses.values())),
         tools=frozenset().union(*(allowlist.tools for allowlist in harnesses.values())),
     )
-    return Allowlists(harnesses, captures, tuple(sorted(id_prefixes)))
+    return Allowlists(harnesses, captures, tuple(sorted(id_prefixes)), tuple(names))
 
 
 def _read(harness: str) -> _File:

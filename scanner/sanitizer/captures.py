@@ -13,7 +13,7 @@ from scanner.harnesses.captures import is_payload, payload_in
 from scanner.pipeline.captures import SUFFIXES, find_captures
 from scanner.reading.records import RecordReader
 from scanner.reading.streams import open_source
-from scanner.sanitize.layout import CAPTURES
+from scanner.sanitizer.names import CAPTURES
 
 _PATIENCE = 20
 

@@ -26,7 +26,7 @@ class LeftOut(_Section, frozen=True, kw_only=True):
 
 class Sidecar(_Section, frozen=True, kw_only=True):
     format: Literal["sessionscan-sanitized/1"] = "sessionscan-sanitized/1"
-    sessionscan: str  # its version, which the audit checks
+    sessionscan: str  # its version, which is checked when the copy is read back
     vocabulary_revision: int
     extra_words: int
     text: Literal["replaced, except the vocabulary and fixed wording"] = (

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 import scanner
 from scanner.harnesses import wording
-from scanner.sanitize import sanitize
-from tests.sanitize import samples
-from tests.sanitize.samples import FIXTURES, NUMBER, SECRET
+from scanner.sanitizer import sanitize
+from tests.sanitizer import samples
+from tests.sanitizer.samples import FIXTURES, NUMBER, SECRET
 
 # The keys under which a number may survive. This is written out here so that a wider allowlist has to be meant.
 NUMBER_KEYS = re.compile(

@@ -5,9 +5,9 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from scanner.grammars import OTHER, fold_model, fold_version
-from scanner.sanitize.allowlist import Allowlist, Place
-from scanner.sanitize.standins import TEXT, StandIns
-from scanner.sanitize.texts import Rewording
+from scanner.sanitizer.allowlist import Allowlist, Place
+from scanner.sanitizer.standins import TEXT, StandIns
+from scanner.sanitizer.texts import Rewording
 
 _MCP = "mcp__"
 _MAX_NUMBER = 10**12

@@ -13,12 +13,12 @@ from scanner.pipeline.captures import find_captures
 from scanner.reading.decoding import load
 from scanner.reading.records import RecordReader
 from scanner.reading.streams import open_source
-from scanner.sanitize import captures
-from scanner.sanitize.allowlist import Allowlists
-from scanner.sanitize.layout import SIDE_CONTENT, Layout
-from scanner.sanitize.records import Rewriter
-from scanner.sanitize.sidecar import Written
-from scanner.sanitize.standins import TEXT, StandIns
+from scanner.sanitizer import captures
+from scanner.sanitizer.allowlist import Allowlists
+from scanner.sanitizer.names import Namer
+from scanner.sanitizer.records import Rewriter
+from scanner.sanitizer.sidecar import Written
+from scanner.sanitizer.standins import TEXT, StandIns
 from scanner.schema.facts import SideKind
 
 
@@ -26,15 +26,15 @@ class Writer:
     """Transcripts come first, since captures name them."""
 
     def __init__(self, draft: Path, allowlists: Allowlists, standins: StandIns, parsers: Parsers) -> None:
-        self.harness_of: dict[PurePosixPath, str] = {}
+        self.harnesses_of: dict[PurePosixPath, list[str]] = {}
         self._draft = draft
         self._allowlists = allowlists
         self._standins = standins
         self._parsers = parsers
-        self._layout = Layout(standins)
+        self._namer = Namer(standins)
         self._counts: Counter[str] = Counter()
         self._rewriters = {
-            name: Rewriter(allowlist, standins, self._layout.reference)
+            name: Rewriter(allowlist, standins, self._namer.reference)
             for name, allowlist in allowlists.harnesses.items()
         }
 
@@ -42,27 +42,32 @@ class Writer:
         return Written(**{name: self._counts[name] for name in Written.__struct_fields__})
 
     def transcript(self, path: str, harness: str) -> None:
-        """The new name depends on the records, so it is given last."""
-        rewriter, session_at = self._rewriters[harness], self._allowlists.harnesses[harness].session_at
-        unnamed, session, time = self._draft / "unnamed", None, None
+        """`harness` is that of its first record. The new name depends on the records, so it is given last."""
+        allowlist, parser = self._allowlists.harnesses[harness], self._parsers.by_harness[harness]
+        unnamed, session, time, held = self._draft / "unnamed", None, None, {harness: None}
         with open_source(path) as source, unnamed.open("wb") as file:
             for raw, *_ in RecordReader(source, self._parsers.is_record):
-                record = rewriter.record({key: load(value) for key, value in raw.items()})
-                session = session or _string_at(record, session_at)
-                time = time or _string_at(record, ["timestamp"])
+                if parser.is_foreign(raw):  # two files were joined
+                    parser = self._parsers.choose(raw) or parser
+                    held[parser.harness] = None
+                record = self._rewriters[parser.harness].record({key: load(value) for key, value in raw.items()})
+                session = session or _string_at(record, allowlist.session_at)
+                time = time or _string_at(record, allowlist.time_at)
                 file.write(_line(record))
                 self._counts["records"] += 1
-        name = self._layout.transcript(path, harness, session, time)
+        name = self._namer.transcript(path, harness, session, time)
         unnamed.rename(self._place(name))
-        self.harness_of[name] = harness
+        self.harnesses_of[name] = list(held)
         self._counts["transcripts"] += 1
 
     def side_file(self, path: str, kind: SideKind) -> None:
-        self._place(self._layout.side_file(path, kind)).write_bytes(SIDE_CONTENT[kind])
+        """It is not opened, and a placeholder stands for it whatever its size."""
+        name = self._namer.side_file(path, kind)
+        self._place(name).write_bytes(f"{TEXT if name.suffix == '.txt' else '{}'}\n".encode())
         self._counts["side_files"] += 1
 
     def captures(self, root: str) -> None:
-        rewriter = Rewriter(self._allowlists.captures, self._standins, self._layout.reference)
+        rewriter = Rewriter(self._allowlists.captures, self._standins, self._namer.reference)
         unnamed: dict[str, Path] = {}
         for number, file in enumerate(find_captures(root).files):
             target, count = self._draft / f"unnamed-{number}", 0

@@ -11,26 +11,26 @@ from scanner.harnesses.parsers import Parsers
 from scanner.pipeline.captures import find_captures
 from scanner.pipeline.collect import Collector
 from scanner.pipeline.extract import Settings
+from scanner.pipeline.overwriting import refuse_overwriting
+from scanner.pipeline.request import Request, StrPath
 from scanner.reading.find import File, find
-from scanner.sanitize import allowlist, counts, destination
-from scanner.sanitize.audit import audit
-from scanner.sanitize.captures import holds_captures, in_one_place
-from scanner.sanitize.errors import CheckError
-from scanner.sanitize.layout import CAPTURES, SIDECAR, TRANSCRIPTS
-from scanner.sanitize.sidecar import LeftOut, Sidecar, Written
-from scanner.sanitize.standins import StandIns, random_shift
-from scanner.sanitize.writing import Writer
+from scanner.sanitizer import allowlist, counts, destination
+from scanner.sanitizer.captures import holds_captures, in_one_place
+from scanner.sanitizer.errors import CheckError
+from scanner.sanitizer.names import CAPTURES, SIDECAR, TRANSCRIPTS
+from scanner.sanitizer.readback import read_back
+from scanner.sanitizer.sidecar import LeftOut, Sidecar, Written
+from scanner.sanitizer.standins import StandIns, random_shift
+from scanner.sanitizer.writing import Writer
 from scanner.schema.parts import Entry
 from scanner.version import __version__
 
-StrPath = str | os.PathLike[str]
-
 _SHOWN = 3
-_log = logging.getLogger("scanner.sanitize")
+_log = logging.getLogger("scanner")
 
 
 def sanitize(
-    paths: Iterable[StrPath],
+    paths: StrPath | Iterable[StrPath],
     output: StrPath,
     *,
     captures: StrPath | None = None,
@@ -43,13 +43,15 @@ def sanitize(
 
     Raises CheckError if the copy fails a check, and ScanError if an argument is wrong. Either way nothing is written.
     """
-    roots = [os.path.expanduser(path) for path in paths]
+    roots = Request(paths).roots() or []
     named = None if captures is None else os.path.expanduser(captures)
     extra_words = None if vocabulary is None else os.fspath(vocabulary)
     inputs = roots if named is None else [*roots, named]
     if missing := [path for path in inputs if not os.path.exists(path)]:
         raise ScanError(f"no such file or folder: {', '.join(missing)}")
+    output = os.path.expanduser(output)
     destination.refuse_unfit(Path(output), inputs)
+    refuse_overwriting(output)
     settings = Settings(vocabularies.load(extra_words))
     allowlists = allowlist.load(settings.vocabulary)
 
@@ -79,7 +81,7 @@ def sanitize(
             sidecar = _sidecar(original, writer.written(), len(found_captures), keep_times)
             (draft / SIDECAR).write_bytes(sidecar.encode())
 
-            audit(draft, allowlists, standins.issued, writer.harness_of, meter.advance)
+            read_back(draft, allowlists, standins.issued, writer.harnesses_of, meter.advance)
             if differences := _differences(original, draft, extra_words, keep_times):
                 _refuse_changed([*(file for file, _ in transcripts), *capture_files])
                 more = f"; and {len(differences) - _SHOWN:,} more" if len(differences) > _SHOWN else ""
@@ -88,7 +90,7 @@ def sanitize(
 
 
 class _Meter:
-    """Each byte is rewritten, and what is left of it is audited."""
+    """Each byte is rewritten, and what is left of it is read back."""
 
     def __init__(self, size: int, progress: Callable[[int, int], None] | None) -> None:
         self._done, self._total, self._progress = 0, size + size // 2, progress

@@ -6,9 +6,9 @@ import shutil
 import pytest
 
 from scanner.cli.app import run
-from scanner.sanitize import sanitize
-from scanner.sanitize.texts import Rewording
-from tests.sanitize.samples import SECRET, files, write
+from scanner.sanitizer import sanitize
+from scanner.sanitizer.texts import Rewording
+from tests.sanitizer.samples import SECRET, files, write
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 
 from scanner.harnesses.wording import SLOT, Match
-from scanner.sanitize.allowlist import Allowlist
-from scanner.sanitize.standins import TEXT, StandIns
+from scanner.sanitizer.allowlist import Allowlist
+from scanner.sanitizer.standins import TEXT, StandIns
 
 _UNKNOWN_EVENT = "Unknown"  # the slot takes letters only
 _EXIT_CODES = frozenset(map(str, range(256)))

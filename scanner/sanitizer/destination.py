@@ -7,20 +7,21 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from scanner.errors import ScanError
-from scanner.sanitize.layout import CAPTURES, SIDECAR, TRANSCRIPTS
+from scanner.errors import ScanError, argument
+from scanner.sanitizer.names import CAPTURES, SIDECAR, TRANSCRIPTS
 
 
 def refuse_unfit(output: Path, inputs: Iterable[str]) -> None:
     target = Path(os.path.realpath(output))
+    advice = f"Name a new or empty folder with {argument('output')}"
     if os.path.lexists(target) and not target.is_dir():
-        raise ScanError(f"{output} is a file. Name a new or empty folder with -o")
+        raise ScanError(f"{output} is a file. {advice}")
     existing = [folder for folder in (target, *target.parents) if folder.exists()]
-    for path in inputs:
+    for path in filter(os.path.isdir, inputs):
         if any(folder.samefile(path) for folder in existing):
-            raise ScanError(f"{output} lies in {path}, and input is never written to. Name a folder outside it with -o")
+            raise ScanError(f"{output} lies in {path}, and input is never written to. {advice}, outside it")
     if target.is_dir() and any(target.iterdir()):
-        raise ScanError(f"{output} is not empty, and nothing is overwritten. Name a new or empty folder with -o")
+        raise ScanError(f"{output} is not empty, and nothing is overwritten. {advice}")
 
 
 @contextlib.contextmanager

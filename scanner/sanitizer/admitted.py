@@ -10,7 +10,8 @@ from typing import Any
 
 from scanner.grammars import VERSION_PATTERN, is_model
 from scanner.harnesses.wording import SLOT
-from scanner.sanitize.allowlist import Allowlist, Place
+from scanner.sanitizer.allowlist import Allowlist, Place
+from scanner.sanitizer.names import MARKS
 
 _TEXT = "<text>"
 _N = "[1-9][0-9]{0,8}"
@@ -84,7 +85,7 @@ class Admitted:
             "hook_name": f"{_one_of(allowlist.events)}(?::{tool}|:{_one_of(allowlist.texts.matchers)})?",
             "command": _COMMAND,
             "folder": f"<folder-{_N}>",
-            "file": rf"rollout-{_TEXT}\.jsonl",
+            "file": rf"{_one_of(MARKS)}{_TEXT}\.jsonl",
             "encoded": r"\{\}",
             "wording": "|".join(map(self._table, place.tables)),
         }

@@ -6,9 +6,9 @@ from datetime import datetime
 import pytest
 
 import scanner
-from scanner.sanitize import sanitize
-from tests.sanitize import samples
-from tests.sanitize.samples import NUMBER, SECRET, call, claude, hook, prompt, result
+from scanner.sanitizer import sanitize
+from tests.sanitizer import samples
+from tests.sanitizer.samples import NUMBER, SECRET, call, claude, hook, prompt, result
 
 
 def test_no_record_and_no_known_key_is_dropped(cleaned):

@@ -8,9 +8,9 @@ import sys
 import pytest
 
 import scanner
-from scanner.sanitize import sanitize
-from tests.sanitize import samples
-from tests.sanitize.samples import SECRET, SESSION, claude, files, lines, prompt, write
+from scanner.sanitizer import sanitize
+from tests.sanitizer import samples
+from tests.sanitizer.samples import SECRET, SESSION, claude, files, lines, prompt, write
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -1,16 +1,16 @@
 """What stands in for a private value: a placeholder, a fresh id or a shifted time."""
 
 import hashlib
-import re
 import secrets
 import uuid
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 
 from scanner.grammars import EARLIEST, LATEST
+from scanner.harnesses.folders import UUID
 
 TEXT = "<text>"
-UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+UNDATED = "2023-01-01T00:00:00.000Z"  # in the name of a file whose records have no time
 
 # A scan trusts only an id of this length to be unique, so a short id has to stay short.
 _LONG_ID = 16
