@@ -1,57 +1,42 @@
 """Pick the command, run it, and turn whatever goes wrong into a message and an exit code."""
 
 import contextlib
+import errno
 import gc
-import importlib
 import os
 import sys
 from typing import NoReturn
 
-from scanner.cli.terminal import complain
-from scanner.errors import ScanError
-
-# Each is the function `command` of the module with its name.
-COMMANDS = {
-    "hooks": "Private: which hook failed, is slow, or let calls through",
-    "denials": "Private: who denied which call, why, and where",
-    "timeline": "Private: one session, in order",
-    "unknown": "Private: the words that were counted as <other>",
-    "export": "Private: calls, denials and firings as Parquet or CSV",
-    "settings": "Private: the hooks and rules in force, and their mistakes",
-    "verify": "Check that a scan is safe to publish",
-    "report": "Turn a scan, or several side by side, into Markdown or HTML",
-    "diff": "Show how the format drifted between two scans",
-    "merge": "Add up the scans of several machines or people",
-    "sanitize": "Copy transcripts without anything private",
-}
+from scanner.cli import commands
+from scanner.cli.terminal import complain, emit, stand_in_for_closed_streams
+from scanner.errors import ScanError, arguments_as_flags
 
 
 def run(arguments: list[str]) -> int:
-    import typer
-
-    name = arguments[0] if arguments and arguments[0] in COMMANDS else None
-    module = importlib.import_module(f"scanner.cli.{name or 'scan'}")
-    app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-    listing = "\n".join(f"  scan {command:<10}{purpose}" for command, purpose in COMMANDS.items())
-    app.command(
-        epilog=None if name else f"\b\nOther commands, each with its own --help:\n{listing}",
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )(module.command)
+    name, rest = commands.split(arguments)
+    if name and commands.holds_records(name):
+        complain(f"note: this is the command `scan {name}`. To scan the folder of that name, write ./{name}")
+    code = 0
     try:
-        app(arguments[1:] if name else arguments, prog_name=f"scan {name}" if name else "scan")
-    except SystemExit as stop:
-        return stop.code if isinstance(stop.code, int) else 0
+        with arguments_as_flags():
+            try:
+                commands.application(name)(rest, prog_name=f"scan {name}" if name else "scan")
+            except SystemExit as stop:
+                code = stop.code if isinstance(stop.code, int) else 0
+        emit(b"")
     except ScanError as error:
         complain(str(error))
-        return 2
-    return 0
+        code = 2
+    if code == 2 and not name and (meant := commands.suggestion(rest)):
+        complain(f"did you mean `scan {meant}`?")
+    return code
 
 
 def main() -> NoReturn:
     gc.disable()  # a short run that makes next to no cycles; collecting would slow every import
+    stand_in_for_closed_streams()
     try:
         code = run(sys.argv[1:])
-        sys.stdout.flush()
     except KeyboardInterrupt:
         code = 130
     except BrokenPipeError:
@@ -60,7 +45,8 @@ def main() -> NoReturn:
         complain("out of memory. Try --jobs 1, or scan fewer files at once and merge the scans")
         code = 2
     except OSError as error:
-        complain(f"{error.filename or 'input or output'}: {error.strerror}")
+        closed = error.errno == errno.EBADF
+        complain("standard output is closed" if closed else f"{error.filename or 'input or output'}: {error.strerror}")
         code = 2
     except BaseException as error:
         import traceback

@@ -30,6 +30,13 @@ def emit(data: bytes) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
+def stand_in_for_closed_streams() -> None:
+    """Or the next file that is opened would take the stream's number. Writing to standard output still fails."""
+    for name, mode, flags in (("stdin", "r", os.O_RDONLY), ("stdout", "w", os.O_RDONLY), ("stderr", "w", os.O_WRONLY)):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, flags), mode, errors="backslashreplace"))
+
+
 @contextlib.contextmanager
 def warnings() -> Iterator[Callable[[str], None]]:
     """Collects warnings, and prints the first few once the progress bar is gone."""

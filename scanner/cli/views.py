@@ -1,5 +1,6 @@
 """What the private views share: reading with names, and printing so that no text can act on the terminal."""
 
+import functools
 import json
 import shutil
 import sys
@@ -9,18 +10,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.cells import cell_len, set_cell_size
-from rich.console import Console
-from rich.text import Text
 
 from scanner.cli import terminal
 
 if TYPE_CHECKING:
+    from rich.console import Console
+
     from scanner.pipeline.request import Request
     from scanner.private.naming import Named
 
 View = dict[str, Any]
 
-_STYLES = {"": "", "bold": "1", "dim": "2", "red": "1;31", "yellow": "33"}
+_STYLES = {"red": "bold red"}
 
 
 def read_named(request: "Request", project: str | None, full_text: bool = False) -> "list[Named]":
@@ -38,17 +39,20 @@ class Page:
     def __init__(self) -> None:
         self.width = max(60, min(shutil.get_terminal_size().columns, 140))
         self.lines: list[str] = []
-        self._console = Console()
         self._colour = terminal.wants_colour()
 
     def line(self, text: str = "", style: str = "") -> None:
         """A line that is never cut, such as a path to click on."""
         text = terminal.plain(text).rstrip()
-        self.lines.append(f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if style and self._colour else text)
+        if style and self._colour:
+            from rich.style import Style
+
+            text = Style.parse(_STYLES.get(style, style)).render(text)
+        self.lines.append(text)
 
     def wrap(self, text: str, style: str = "", indent: int = 0, most: int | None = None) -> None:
         flat, room = terminal.plain(" ".join(text.split())), self.width - indent
-        lines = [flat] if cell_len(flat) <= room else [line.plain for line in Text(flat).wrap(self._console, room)]
+        lines = [flat] if cell_len(flat) <= room else self._wrapped(flat, room)
         if most and len(lines) > most:
             lines[most - 1 :] = [clip(" ".join(line.strip() for line in lines[most - 1 :]), room)]
         for line in lines:
@@ -59,6 +63,18 @@ class Page:
         room = self.width - len(right) - 1
         left = clip(left, room)
         self.line(f"{left}{' ' * (room - cell_len(left))} {right}", style)
+
+    def _wrapped(self, text: str, room: int) -> list[str]:
+        from rich.text import Text
+
+        return [line.plain for line in Text(text).wrap(self._console, room)]
+
+    @functools.cached_property
+    def _console(self) -> "Console":
+        """Slow to import, and many views never need it."""
+        from rich.console import Console
+
+        return Console()
 
 
 def show(view: View, as_json: bool, render: Callable[[View, Page], None]) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import scanner
-from scanner.cli.app import COMMANDS
+from scanner.cli.commands import COMMANDS
 from tests.records import TRANSCRIPTS, busy_session, command, lines, write
 
 ROOT = Path(__file__).parent.parent.parent
