@@ -65,7 +65,7 @@ class Comparison:
                     place = places[record.successor]
                     differs = record.cells["check"] not in (_NULL, record.successor.cells["check"])
                     between = sum(other not in restored for other in after[last + 1 : place])
-                    found = {"altered": differs or place < last, "inserted": between}
+                    found = {"altered": int(differs or place < last), "inserted": between}
                     only_the_end &= not missed and not any(found.values())
                     last = max(last, place)
                 if any(found.values()):
