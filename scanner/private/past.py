@@ -1,17 +1,18 @@
 """Past calls with their whole input, as hooks saw them."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
 
-from scanner.correlate.texts import as_prose, as_written
+from scanner.correlate.texts import as_prose, input_of
 from scanner.harnesses.dialects import DIALECTS
 from scanner.policy.history import PastCall
+from scanner.private.frames import call_rows, made_rows
 from scanner.private.naming import Named
 from scanner.private.runs import runs_of
+from scanner.schema.rows import CallRow, ItemRow
 
 
 def past_calls(named: list[Named]) -> list[PastCall]:
@@ -30,31 +31,32 @@ def recorded_runs(named: list[Named]) -> Counter[tuple[str, str, str]]:
 
 
 def _of_harness(named: Named) -> Iterator[PastCall]:
+    """A command in a script may stand both in the script's text and in a record of its own, which then counts."""
     tables = named.tables
-    dialect = DIALECTS[tables.name]
-    calls = named.place(_with_context(named, tables.calls.filter(~pl.col("orphan")))).sort("time", maintain_order=True)
-    made = named.texts.rows("calls", calls["record"], calls["nth"])
-    for row, recorded in zip(calls.iter_rows(named=True), made, strict=True):
-        if recorded is None or isinstance(recorded, str) or not recorded.name:
-            continue
-        cwd = as_prose(recorded.cwd) or row["folder"] or ""
-        for call in dialect.calls(recorded.name, _decoded(as_written(recorded.input)), cwd, row["project"]):
-            yield PastCall(
-                tables.name,
-                call,
-                row["file"],
-                row["line"],
-                row["status"] or "no-result",
-                row["cause"],
-                by_hand=row.get("approver") == "user",
-                time=row["time"],
-                session=row["session"],
-                id=recorded.id,
-                mode=row.get("mode"),
-                agent=row["agent"],
-                turn=row["turn"],
-                model=row["model"],
-            )
+    rows = call_rows(tables).join(tables.calls.select("call", "cause"), on="call", how="left").sort("record")
+    rows = named.place(tables.with_modes(_with_context(named, rows))).sort("time", maintain_order=True)
+    found = [
+        (row["call"], row["nested"], past)
+        for row, made in zip(rows.iter_rows(named=True), made_rows(named, rows), strict=True)
+        if made is not None and not isinstance(made, str) and made.name
+        for past in _as_hooks_saw(row, made)
+    ]
+    recorded = {(script, past.call.text("command")) for script, nested, past in found if nested}
+    return (past for script, nested, past in found if nested or (script, past.call.text("command")) not in recorded)
+
+
+def _as_hooks_saw(row: dict[str, Any], made: CallRow | ItemRow) -> Iterator[PastCall]:
+    cwd = (as_prose(made.cwd) or row["folder"] or "").removeprefix("file://")
+    for call in DIALECTS[row["harness"]].calls(made.name or "", input_of(made), cwd, row["project"]):
+        yield PastCall(
+            row["harness"],
+            call,
+            status=row["status"] or "no-result",
+            cause=row["cause"] if row["status"] == "denied" else None,
+            by_hand=row["approver"] == "user",
+            id=made.id,
+            **{key: row[key] for key in ("file", "line", "time", "session", "mode", "agent", "turn", "model")},
+        )
 
 
 def _with_context(named: Named, calls: pl.DataFrame) -> pl.DataFrame:
@@ -73,11 +75,3 @@ def _with_context(named: Named, calls: pl.DataFrame) -> pl.DataFrame:
         model=found.select(pl.when(~pl.col("model").str.starts_with("<")).then("model")).to_series(),
         folder=named.project_names(found["cwd"]),
     )
-
-
-def _decoded(text: str | None) -> Any:
-    """A patch or a script stays text."""
-    try:
-        return json.loads(text) if text and text.lstrip().startswith("{") else text
-    except (ValueError, RecursionError):
-        return text

@@ -4,8 +4,6 @@ import json
 import os
 import sys
 
-import pytest
-
 from scanner.private.settings import settings
 from tests.policy.samples import hooks, rules
 from tests.records import Claude, Codex, command, ran, write
@@ -128,14 +126,16 @@ def test_codex_calls_count_in_every_form(machine):
     for name, arguments in (("exec_command", {"cmd": "git push"}), ("shell", {"command": ["bash", "-lc", "git push"]})):
         rollout.item("function_call", name=name, call_id=name, arguments=json.dumps(arguments))
         rollout.output(name, ran())
-    script = 'await tools.exec_command({cmd: "ls"}); await tools.exec_command({cmd: "git push -f"})'
+    script = 'await tools.exec_command({cmd: "ls"}); await tools.exec_command({cmd: "git push -f"}); go()'
     rollout.item("custom_tool_call", name="exec", call_id="script", input=script)
+    for number, text in enumerate(("git push -f", "git push computed")):
+        item = {"type": "CommandExecution", "id": f"exec-{number}", "status": "completed", "exit_code": 0}
+        rollout.event("item_completed", item=item | {"command": ["/bin/bash", "-lc", text]})
     path = write(machine.home / ".codex/sessions/rollout-1.jsonl", rollout)
     view = settings(path.parent, project=machine.project)
-    assert (counts(view), view["history"]["calls"]) == ({"git push": (3, 0, 0)}, 4)
+    assert (counts(view), view["history"]["calls"]) == ({"git push": (4, 0, 0)}, 5)
 
 
-@pytest.mark.xfail(reason="transcripts are not yet read for the approver")
 def test_approvals_by_hand_go_by_program_and_subcommand(machine):
     by_hand = {"permissionDecision": {"decision": "accept", "source": "user_temporary"}}
     by_rule = {"permissionDecision": {"decision": "accept", "source": "config", "reasonType": "rule"}}

@@ -54,7 +54,7 @@ def calls(tool: str, given: Any, cwd: str, project: str | None) -> list[Call]:
     if tool == "apply_patch":
         patch = fields.get("input", given)
         return [Call(tool, {"command": patch}, cwd, project)] if isinstance(patch, str) else []
-    return [] if tool in _UNSEEN else [Call(tool, fields, cwd, project)]
+    return [] if tool in _UNSEEN else [Call(tool.replace("-", "_"), fields, cwd, project)]
 
 
 def payload(past: PastCall) -> dict[str, Any]:
