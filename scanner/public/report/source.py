@@ -29,10 +29,6 @@ class Source:
         return cls(filled, nodes.root(), filled["options"]["coarse"])
 
     def __truediv__(self, key: str) -> "Source":
-        if isinstance(self.node, nodes.Leaf) or (
-            isinstance(self.node, nodes.Group) and key not in self.node.fields
-        ):  # TEMP
-            return Source(None, nodes.Leaf(), self.coarse, f"{self.path}.{key}")  # TEMP
         assert not isinstance(self.node, nodes.Leaf)
         node = self.node.fields[key] if isinstance(self.node, nodes.Group) else self.node.value
         value = None if self.value is None else self.value.get(key, 0 if isinstance(node, nodes.Leaf) else {})

@@ -26,7 +26,7 @@ ABOUT_RELATIONS = "Sessions and subagents together."
 SIZES = {
     "prompts": "Conversations, by how many prompts a person typed.",
     "calls": "Conversations, by how many tool calls they made.",
-    "sessions": "Conversations, by how many sessions they join.",
+    "sessions": "Conversations, by how many sessions and subagents they join.",
     "compactions": "Conversations, by how often their history was summarised to make room.",
 }
 CALLS = [

@@ -13,7 +13,7 @@ from scanner.public.coarse import coarsen
 from scanner.public.figures import percent
 from scanner.public.report import markdown, page, plain
 from scanner.public.report.outline import SECTIONS, compose
-from scanner.schema.facts import Cause, Evidence, Next, Outcome, SideKind
+from scanner.schema.facts import Cause, Evidence, Next, Outcome, Relation, SideKind
 from tests.public.report.reading import Parsed, as_markdown, findings, rendered, rows, sections, table, tables
 from tests.public.samples import STORED, any_scan, command, save, scan_of, write_claude, write_codex
 
@@ -97,6 +97,7 @@ def test_it_speaks_plainly_and_keeps_paths_to_the_note_under_each_table(scan):
         (Evidence, plain.EVIDENCE),
         (Next, plain.NEXT),
         (Outcome, plain.OUTCOMES),
+        (Relation, plain.RELATIONS),
         (SideKind, plain.SIDE_FILES),
         (model.Form, plain.FORMS),
         (model.IdMatch, plain.ID_MATCHES),
