@@ -38,7 +38,7 @@ def command(
     from scanner.public.diff.changes import Diff
 
     before, after = scans.read([old, new])
-    with scans.in_command_terms([old, new], ["old", "new"]):
+    with scans.naming_files([old, new], ["old", "new"]):
         found = library.diff(before, after, ignore_vanished=ignore_vanished, vocabulary=vocabulary)
     diff = msgspec.convert(found, Diff)
     if check and not diff.harnesses:

@@ -40,7 +40,7 @@ def command(
 
     documents = scans.read(files)
     scans.refuse_one_file_twice(files)
-    with terminal.warnings() as warn, scans.in_command_terms(files):
+    with terminal.warnings() as warn, scans.naming_files(files):
         total = library.merge(
             documents,
             coarse=coarse,

@@ -65,7 +65,7 @@ def command(
         raise ScanError("--format is md or html" if chosen else f"{output} must end in .md or .html, or give --format")
     documents = scans.read(files)
     scans.refuse_one_file_twice(files)
-    with scans.in_command_terms(files):
+    with scans.naming_files(files):
         text = library.report(
             documents,
             format=kind,

@@ -14,15 +14,6 @@ from scanner.public import gate
 
 STANDARD = Path("-")
 _TRANSCRIPTS = (".jsonl", ".jsonl.zst")
-# The library's messages name its arguments.
-_FLAGS = {
-    "allow_equal=True": "--allow-equal",
-    "coarse=True": "--coarse",
-    "keep_copies=True": "--keep-copies",
-    "vocabulary=FILE": "--vocabulary FILE",
-    "labels=": "--label",
-    "sections=": "--section",
-}
 
 
 def read(files: Sequence[Path]) -> list[gate.Document]:
@@ -43,11 +34,9 @@ def write(data: bytes, target: Path | None, inputs: Sequence[Path | None]) -> No
     if target is None or target == STANDARD:
         terminal.emit(data)
         return
-    if target.is_file():
-        is_input = any(file and file.exists() and target.samefile(file) for file in inputs)
-        if is_input or target.resolve().name.endswith(_TRANSCRIPTS):
-            what = "an input" if is_input else "a transcript or a capture"
-            raise ScanError(f"{target} is {what}, and is not overwritten. Choose another name with -o")
+    from scanner.pipeline.overwriting import refuse_overwriting
+
+    refuse_overwriting(target, inputs)
     output.write(target, data)
 
 
@@ -58,23 +47,15 @@ def bytes_of(file: Path) -> bytes:
         raise ScanError(f"cannot read {file}: {error.strerror}") from None
 
 
-def with_flags(message: str) -> str:
-    for argument, flag in _FLAGS.items():
-        message = message.replace(argument, flag)
-    return message
-
-
 @contextlib.contextmanager
-def in_command_terms(files: Sequence[Path], arguments: Sequence[str] = ()) -> Iterator[None]:
-    """An error of the library names files and flags, in place of the `arguments` that they were given as."""
+def naming_files(files: Sequence[Path], arguments: Sequence[str] = ()) -> Iterator[None]:
+    """An error of the library names the file, in place of the one of its `arguments` that held the scan."""
     try:
         yield
     except GateError as error:
         argument, dot, path = error.path.partition(".")
         names = arguments or [f"scans[{at}]" for at in range(len(files))]
         raise _unusable(files[names.index(argument)], GateError(f"${dot}{path}", error.problem)) from None
-    except ScanError as error:
-        raise ScanError(with_flags(str(error))) from None
 
 
 def _read(file: Path) -> Any:
@@ -88,4 +69,4 @@ def _read(file: Path) -> Any:
 
 def _unusable(file: Path, error: GateError) -> ScanError:
     name = "standard input" if file == STANDARD else file
-    return ScanError(f"cannot use {name} as a scan: {with_flags(str(error))}")
+    return ScanError(f"cannot use {name} as a scan: {error}")

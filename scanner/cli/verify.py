@@ -31,6 +31,6 @@ def command(
         gate.loads(scans.bytes_of(file), words)
     except GateError as error:
         verdict = "cannot be vouched for" if isinstance(error, gate.UnknownWordError) else "is not safe to publish"
-        terminal.complain(f"{file} {verdict}: {scans.with_flags(str(error))}")
+        terminal.complain(f"{file} {verdict}: {error}")
         raise typer.Exit(2 if isinstance(error, gate.NewerScanError) else 1) from None
     terminal.emit(f"{terminal.plain(str(file))}: safe to publish\n".encode())

@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from scanner.errors import GateError
+from scanner.errors import GateError, argument
 from scanner.grammars import MARKERS, MONTH_PATTERN, VERSION_PATTERN, is_model
 from scanner.harnesses import wording
 from scanner.public import nodes
@@ -112,7 +112,8 @@ def _check_header(document: Document, vocabulary: Vocabulary) -> None:
         if isinstance(revision, int) and revision > REVISION:
             raise NewerScanError("$.vocabulary.revision", "made by a newer release: upgrade sessionscan")
         if isinstance(extra, int) and extra > len(vocabulary.extra):  # the file may have grown since
-            raise UnknownWordError("$.vocabulary.extra_words", "made with extra words: give them with vocabulary=FILE")
+            problem = f"made with extra words: give the same file with {argument('vocabulary')}"
+            raise UnknownWordError("$.vocabulary.extra_words", problem)
 
 
 def _only_words_and_counts(value: object, depth: int) -> bool:

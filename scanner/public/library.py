@@ -1,13 +1,13 @@
 """`merge`, `diff` and `report` on parsed scans, for programs and for the commands alike.
 
-`import scanner` loads this module, so each function imports what it needs when it is called.
+Each function imports what it needs when it is called, so that none pays for the others.
 """
 
 import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
-from scanner.errors import GateError, ScanError
+from scanner.errors import GateError, ScanError, argument
 
 Scan = dict[str, Any]
 StrPath = str | os.PathLike[str]
@@ -116,7 +116,7 @@ def _checked(arguments: Mapping[str, object], check: Callable[[object], Scan]) -
 def _one_each(labels: Iterable[str] | None, count: int) -> list[str]:
     names = [] if labels is None else _texts(labels)
     if names and len(names) != count:
-        raise ScanError(f"labels= must name each scan, in order: {len(names)} given for {count}")
+        raise ScanError(f"{argument('labels')} must name each scan, in order: {len(names)} given for {count}")
     return names
 
 

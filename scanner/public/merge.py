@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from scanner.errors import ScanError
+from scanner.errors import ScanError, argument
 from scanner.public.coarse import coarsen
 from scanner.public.figures import added, complete, unrecorded
 from scanner.public.gate import Document
@@ -34,11 +34,13 @@ def merge(scans: Sequence[Named], *, coarse: bool = False, allow_equal: bool = F
         _refuse_repeats(scans)
     if clash := _differing(scans, "keep_copies"):
         raise ScanError(
-            f"{clash[0]} was made with keep_copies=True and {clash[1]} was not, so they count different things. "
-            "Scan again with the same options"
+            f"{clash[0]} was made with {argument('keep_copies', True)} and {clash[1]} was not, so they count "
+            "different things. Scan again with the same options"
         )
     if not coarse and (clash := _differing(scans, "coarse")):
-        raise ScanError(f"{clash[0]} is coarse and {clash[1]} is exact. Give coarse=True to make a coarse total")
+        raise ScanError(
+            f"{clash[0]} is coarse and {clash[1]} is exact. Give {argument('coarse', True)} for a coarse total"
+        )
 
     # A coarse scan of an earlier release has versions that this one drops.
     parts = [coarsen(scan) if scan["options"]["coarse"] else scan for _, scan in scans]
@@ -67,7 +69,7 @@ def _total(scans: list[Document]) -> Document:
 
 def _refuse_repeats(scans: Sequence[Named]) -> None:
     """Files that are not transcripts, a line ending or the order of keys do not make a second scan of one history."""
-    advice = "Leave one out, or give allow_equal=True if they are of different histories"
+    advice = f"Leave one out, or give {argument('allow_equal', True)} if they are of different histories"
     if len({scan["options"]["coarse"] for _, scan in scans}) > 1:
         blurred = [(name, coarsen(scan), scan["options"]["coarse"]) for name, scan in scans]
         for (name, scan, was_coarse), (other_name, other, other_was) in itertools.combinations(blurred, 2):

@@ -83,6 +83,17 @@ def test_they_make_findings():
     }
 
 
+def test_of_two_like_findings_the_larger_opens_the_report():
+    codex = harness({"never": 200}, by_sandbox={"danger-full-access": 200})
+    opening = findings(compose(scan_of(harnesses={"claude-code": CLAUDE, "codex": codex})))[:5]
+    assert [text[:5] for text in opening if " made " in text] == ["Codex"]
+
+
+def test_more_conversations_than_sessions_are_explained():
+    assert "can outnumber" in as_markdown(scan_of(CLAUDE | {"sessions": {"total": 3}}), brief=True)
+    assert "can outnumber" not in as_markdown(scan_of(CLAUDE | {"sessions": {"total": 4}}))
+
+
 @pytest.mark.parametrize("scans", [[NEW], [NEW, coarsen(NEW)]])
 def test_input_tokens_stand_side_by_side_only_as_uncached_ones(scans):
     text = as_markdown(*scans)

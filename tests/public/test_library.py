@@ -35,9 +35,9 @@ def test_the_functions_give_what_the_commands_print_and_change_no_argument(tmp_p
         (lambda: library.report("scan.json"), "scans must be a list"),
         (lambda: library.report([]), "at least one"),
         (lambda: library.report(ONE, format="pdf"), "format must be"),
-        (lambda: library.report(ONE, labels=["a", "b"]), "labels="),
-        (lambda: library.report(ONE, sections=[]), "sections= takes"),
-        (lambda: library.report(ONE | {"vocabulary": {"extra_words": 1}}), "vocabulary=FILE"),
+        (lambda: library.report(ONE, labels=["a", "b"]), "`labels` must"),
+        (lambda: library.report(ONE, sections=[]), "`sections` takes"),
+        (lambda: library.report(ONE | {"vocabulary": {"extra_words": 1}}), "with `vocabulary`"),
     ],
 )
 def test_errors_name_arguments_and_not_flags(call, message):
@@ -70,7 +70,7 @@ def test_warnings_go_to_the_logger_unless_they_are_asked_for(caplog):
     assert [(record.name, record.message) for record in caplog.records] == [("scanner", said[0])]
 
 
-@pytest.mark.parametrize("function", [library.merge, library.diff, library.report])
+@pytest.mark.parametrize("function", [scanner.merge, scanner.diff, scanner.report])
 def test_type_hints_can_be_read(function):
     assert {"vocabulary", "return"} <= typing.get_type_hints(function).keys()
 

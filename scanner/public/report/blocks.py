@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from scanner.errors import ScanError
+from scanner.errors import ScanError, argument
 
 LONGEST_LABEL = 100
 
@@ -60,7 +60,7 @@ class ReportTable:
 @dataclass(frozen=True)
 class Finding:
     text: str
-    weight: int  # the heaviest open the report
+    weight: float  # the heaviest open the report. Findings of one kind have the same whole part
     section: str  # the name of the section that has its numbers
     urgent: bool = False
 
@@ -91,7 +91,7 @@ def verbatim(label: str) -> str:
     """A user's text, on one line, marked so that no writer reads anything into it."""
     line = " ".join(label.split())
     if not 0 < len(line) <= LONGEST_LABEL:
-        raise ScanError(f"each of labels= must have 1 to {LONGEST_LABEL} characters")
+        raise ScanError(f"{argument('labels')}: each must have 1 to {LONGEST_LABEL} characters")
     shown = (char if char.isprintable() or char in _JOINERS else ascii(char)[1:-1] for char in line)
     return f"{_MARK}{''.join(shown)}{_MARK}"
 

@@ -68,7 +68,7 @@ def _denials(columns: Columns) -> Iterator[Section]:
 def _conversations(columns: Columns) -> Iterator[Section]:
     relations = _under(columns, "conversations", "by_relation")
     shown = [
-        tables.figures("Sessions", "", columns, work.SESSIONS),
+        work.sessions(columns),
         tables.beside("How sessions began", work.ABOUT_RELATIONS, work.RELATION, relations),
     ]
     for name, about in work.SIZES.items():

@@ -75,7 +75,7 @@ def _guards(name: str, harness: Source) -> Iterator[Finding]:
         yield Finding(f'{name} refused {calls} because a hook with `onFailure: "block"` had failed.', 72, "hooks")
     calls = harness.amount("tool call", "hooks.unauditable_calls")
     if harness.counts("hooks.failed_open") is None and harness.sum("hooks.unauditable_calls"):
-        text = f"{name} does not log a failed guard hook, so for its {calls} nobody can tell whether one failed."
+        text = f"{name} does not log when a guard hook fails and lets a call run, so its {calls} cannot be checked."
         yield Finding(text, 46, "hooks")
     elif harness.sum("hooks.unauditable_calls"):
         text = f"For {calls} by older versions of {name}, the logs cannot show whether a guard hook failed."
@@ -117,7 +117,8 @@ def _denials(name: str, harness: Source) -> Iterator[Finding]:
 def _modes(name: str, harness: Source) -> Iterator[Finding]:
     for path, how in UNCHECKED.items():
         if harness.sum(path):
-            yield Finding(f"{name} made {_of_calls(harness, harness.counts(path))} {how}.", 65, "denials")
+            share = harness.sum(path) / (harness.sum(path) + harness.sum("tools.calls"))  # below 1, for the order only
+            yield Finding(f"{name} made {_of_calls(harness, harness.counts(path))} {how}.", 65 + share, "denials")
     modes = harness / "tools" / "by_mode"
     named = [mode for mode in modes.words() if not mode.startswith("<")]
     if named and f"tools.by_mode.{named[0]}" not in UNCHECKED:

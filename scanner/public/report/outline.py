@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from scanner.errors import ScanError
+from scanner.errors import ScanError, argument
 from scanner.public.gate import Document
 from scanner.public.merge import merge
 from scanner.public.report import comparison, denials, findings, formats, hooks, overview, selection, spread, work
@@ -38,7 +38,7 @@ def compose(
     wanted = _wanted(sections, len(documents)) - (set() if dictionary else {"dictionary"})
     names = [verbatim(label) for label in labels] or [f"Scan {number}" for number in range(1, len(documents) + 1)]
     if len(set(names)) < len(names):
-        raise ScanError("two of labels= are the same, so their scans could not be told apart")
+        raise ScanError(f"{argument('labels')}: two are the same, so their scans could not be told apart")
     scans = {name: Source.of(document) for name, document in zip(names, documents, strict=True)}
     first, *others = scans.values()
     parts, found = _several(scans) if others else _one(first)
@@ -53,7 +53,7 @@ def _wanted(sections: Iterable[str] | None, scans: int) -> set[str]:
     wanted = {name for given in sections for name in re.findall(r"[^,;\s]+", given.lower())}
     if not wanted or wanted - set(SECTIONS):
         mistaken = "".join(f"there is no section {name!r}. " for name in sorted(wanted - set(SECTIONS))[:1])
-        raise ScanError(f"{mistaken}sections= takes {', '.join(SECTIONS)}")
+        raise ScanError(f"{mistaken}{argument('sections')} takes {', '.join(SECTIONS)}")
     if "dictionary" in wanted and scans > 1:
         raise ScanError("the dictionary describes one scan. Merge the scans first, or compare two with diff")
     return wanted

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from scanner.grammars import MARKERS, OTHER
 from scanner.public.figures import in_order, release, span
-from scanner.public.report import tables
+from scanner.public.report import tables, work
 from scanner.public.report.blocks import ReportTable, Section, code
 from scanner.public.report.plain import FAIL_CLOSED
 from scanner.public.report.source import Source
@@ -89,12 +89,14 @@ def at_a_glance(title: str, columns: Mapping[str, Source]) -> ReportTable:
     spanned = {"Months": months, "Versions": versions}
     first = [[name, *(text or "-" for text in texts)] for name, texts in spanned.items() if any(texts)]
     paths = "".join(f"`{name.lower()}`, " for name, *_ in first)
-    note = f"Some calls ran although their guard hook failed. {FAIL_CLOSED}"
+    notes = [work.on_conversations(columns)]
+    if any(source.sum("hooks.failed_open") for source in columns.values()):
+        notes.append(f"Some calls ran although their guard hook failed. {FAIL_CLOSED}")
     return replace(
         table,
         rows=[*first, *table.rows],
         source=table.source.replace("row by row: ", f"row by row: {paths}"),
-        note=note if any(source.sum("hooks.failed_open") for source in columns.values()) else "",
+        note=" ".join(filter(None, notes)),
         rank="main",
     )
 

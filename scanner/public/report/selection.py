@@ -42,9 +42,10 @@ def arrange(
 
 
 def _ranked(found: Sequence[tuple[str, Finding]]) -> list[tuple[str, Finding]]:
-    weights = [finding.weight for _, finding in found]
-    echoes = [weights.index(weight) < at and not found[at][1].urgent for at, weight in enumerate(weights)]
-    return [found[at] for at in sorted(range(len(found)), key=lambda at: _ECHO * echoes[at] - weights[at])]
+    heaviest = sorted(found, key=lambda entry: -entry[1].weight)
+    kinds = [int(finding.weight) for _, finding in heaviest]
+    echoes = [kinds.index(kind) < at and not heaviest[at][1].urgent for at, kind in enumerate(kinds)]
+    return [heaviest[at] for at in sorted(range(len(found)), key=lambda at: _ECHO * echoes[at] - kinds[at])]
 
 
 def _opening(opening: Sequence[tuple[str, Finding]], ranked: Sequence[tuple[str, Finding]]) -> Section:

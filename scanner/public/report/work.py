@@ -12,7 +12,7 @@ CONVERSATIONS_INTRO = (
     "A session is one run of the agent, and a subagent is a helper that it starts. A conversation is a session with "
     "its subagents and every session that resumed, forked or continued it."
 )
-SESSIONS = [
+_SESSIONS = [
     Figure("Conversations", "conversations.total"),
     Figure("Sessions", "sessions.total"),
     Figure("Subagents", "sessions.subagents"),
@@ -52,9 +52,20 @@ ABOUT_TOKENS = (
 )
 
 
+def on_conversations(columns: Mapping[str, Source]) -> str:
+    """A note, where the two counts would look like a mistake."""
+    if any(source.sum("conversations.total") > source.sum("sessions.total") for source in columns.values()):
+        return "Conversations can outnumber sessions: a subagent whose session's log is missing counts as one."
+    return ""
+
+
+def sessions(columns: Mapping[str, Source]) -> ReportTable:
+    return replace(tables.figures("Sessions", "", columns, _SESSIONS), note=on_conversations(columns))
+
+
 def conversations(harness: Source) -> Iterator[Section]:
     found = harness / "conversations"
-    shown = [tables.figures("Sessions", "", {"Count": harness}, SESSIONS)]
+    shown = [sessions({"Count": harness})]
     if found.value is None:
         yield Section("Conversations", f"{CONVERSATIONS_INTRO} Conversations are not recorded in this scan.", shown)
         return

@@ -46,7 +46,9 @@ def test_it_opens_with_the_five_findings_that_matter_most(scan):
 def test_the_other_findings_stand_once_in_their_sections(scan):
     said = findings(compose(scan))
     assert len(set(said)) == len(said)
-    assert "Codex does not log a failed guard hook, so for its 1 tool call nobody can tell whether one failed." in said
+    assert (
+        "Codex does not log when a guard hook fails and lets a call run, so its 1 tool call cannot be checked." in said
+    )
     assert any("shown as <other>: a record type once." in text for text in said)
     assert said[0] in findings(compose(scan, sections=["hooks"]))
 
