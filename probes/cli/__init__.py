@@ -1,5 +1,6 @@
 """The `scan-probe` command."""
 
+import io
 import signal
 import sys
 from typing import Annotated
@@ -45,6 +46,8 @@ def _root(
 def main() -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):  # unwind as for Ctrl-C, so that temp folders are removed
         signal.signal(number, lambda received, _: sys.exit(128 + received))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a case's name may not fit the terminal's encoding
     try:
         app(prog_name="scan-probe")
     except (ProbeError, ScanError) as error:

@@ -30,6 +30,12 @@ def test_a_closed_stdout_changes_nothing(how, args, status):
     assert (done.returncode, done.stderr) == (status, b"")
 
 
+def test_text_that_the_terminal_cannot_encode_is_spelt_out(probe, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    Path("mine.toml").write_text('[mine]\nextends = "one-call"\ntrigger = "Zo\\u00eb"')
+    assert "Zo\\xeb" in probe("list", "--harness", "codex", "--scenarios", "mine.toml").stdout
+
+
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_command_is_in_the_docs(command):
     assert any(f"scan-probe {command}" in page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
