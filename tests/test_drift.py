@@ -57,7 +57,7 @@ PROGRAM = (
 
 
 def test_the_words_of_the_agent_sdk():
-    words = claude_code.words_in(TYPES, CODE)
+    words = claude_code.words_in(TYPES, CODE, "2.1.358")
     assert words["hook_event"] == {"Stop", "NewEvent"}
     assert words["capture_key"] == {"new_key"}
     assert words["origin"] == {"human", "peer"}
@@ -79,7 +79,8 @@ def test_the_words_of_codexs_schemas():
 
 def test_a_source_that_has_moved_is_not_taken_for_no_drift():
     with pytest.raises(DriftError, match="hook_event"):
-        claude_code.words_in(TYPES.replace("HookEvent", "Renamed"), CODE)
+        claude_code.words_in(TYPES.replace("HookEvent", "Renamed"), CODE, "2.1.400")
+    assert claude_code.words_in(TYPES, "", "2.1.259")["toolCallEnded"] == set()
     with pytest.raises(DriftError, match="capture_key"):
         codex.words_in(SCHEMA, b"")
 

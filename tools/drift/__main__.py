@@ -24,7 +24,9 @@ def main(arguments: list[str]) -> int:
             continue
         findings = compare.findings(release)
         published = sum(map(len, release.words.values()))
-        print(f"{harness} {release.version}: {len(findings) or 'no'} differences in {published} published words")
+        print(f"{harness} {release.version}: {published} published words. Differences: {len(findings) or 'none'}")
+        if unlisted := [field for field, words in release.words.items() if not words]:
+            print(f"  not checked, since it lists none: {', '.join(unlisted)}")
         for finding in findings:
             print(f"  {finding}")
         status = max(status, bool(findings))

@@ -6,7 +6,7 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from tools.drift.release import DriftError, Release, npm
+from tools.drift.release import DriftError, Release, npm, numbers
 
 SDK = "@anthropic-ai/claude-agent-sdk"
 
@@ -22,6 +22,7 @@ _DECLARED = {
 }
 # A word by which the list of a field's words is found in the SDK's minified code.
 _LISTED = {"toolDenialKind": "automode-parsing-error", "toolCallEnded": "stopped_during_run"}
+_ALL_LISTED_IN = "2.1.358"  # an earlier SDK may not have a list yet
 _BEDROCK_REGION = "apac"
 _RECORD_TYPE = "history-suppression"  # finds the function that tells the records without a uuid apart
 
@@ -30,10 +31,10 @@ def read(version: str, cli: Path) -> Release:
     types, code = _sdk(version)
     regions = _listed(code, _BEDROCK_REGION)
     models = frozenset(f"{region}.anthropic.claude-opus-4-20250514-v1:0" for region in regions)
-    return Release("claude-code", version, words_in(types, code), cli.read_bytes(), models)
+    return Release("claude-code", version, words_in(types, code, version), cli.read_bytes(), models)
 
 
-def words_in(types: str, code: str) -> dict[str, set[str]]:
+def words_in(types: str, code: str, version: str) -> dict[str, set[str]]:
     bare = re.sub(r"(?s)/\*\*.*?\*/", "", types)
     found = re.findall(r"(?ms)^(?:export )?declare (?:type|const) (\w+)(.*?)(?=^(?:export|declare) |\Z)", bare)
     declarations = dict(found)
@@ -47,7 +48,8 @@ def words_in(types: str, code: str) -> dict[str, set[str]]:
     }
     words["type"] = _record_types(code)
     words |= {field: _listed(code, word) for field, word in _LISTED.items()}
-    if empty := [field for field, known in words.items() if not known]:
+    empty = [field for field, known in words.items() if not known]
+    if empty and numbers(version) >= numbers(_ALL_LISTED_IN):
         raise DriftError(f"the agent SDK does not list the words of {', '.join(empty)} where we look for them")
     return words
 
