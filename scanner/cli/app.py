@@ -10,6 +10,7 @@ from typing import NoReturn
 from scanner.cli import commands
 from scanner.cli.terminal import complain, emit, stand_in_for_closed_streams
 from scanner.errors import ScanError, arguments_as_flags
+from scanner.reading import spool
 
 
 def run(arguments: list[str]) -> int:
@@ -18,7 +19,7 @@ def run(arguments: list[str]) -> int:
         complain(f"note: this is the command `scan {name}`. To scan the folder of that name, write ./{name}")
     code = 0
     try:
-        with arguments_as_flags():
+        with arguments_as_flags(), spool.kept():
             try:
                 commands.application(name)(rest, prog_name=f"scan {name}" if name else "scan")
             except SystemExit as stop:

@@ -3,10 +3,11 @@
 import os
 from collections import Counter
 
-from scanner.errors import ScanError
+from scanner.errors import ScanError, argument
 from scanner.harnesses.captures import is_payload, read_capture
+from scanner.pipeline.classify import Classifier
 from scanner.pipeline.inventory import Warn
-from scanner.reading.find import Found, find
+from scanner.reading.find import Found, exists, find
 from scanner.reading.records import RecordReader
 from scanner.reading.streams import open_source
 from scanner.schema.packing import Digest
@@ -15,18 +16,27 @@ from scanner.schema.parts import Capture
 SUFFIXES = (".jsonl", ".json", ".ndjson", ".log", ".jsonl.zst", ".jsonl.gz")
 
 
+class _Rules(Classifier):
+    """A dump hook may save anywhere in a configuration folder."""
+
+    def is_off_limits(self, path: str, root: str) -> bool:
+        return path != root and bool(self.is_secret(os.path.basename(path)))
+
+
 def find_captures(root: str) -> Found:
     """A file that is named itself is read whatever its name."""
-    found = find([root])
-    found.files = [file for file in found.files if file.path == file.root or file.path.endswith(SUFFIXES)]
+    if not exists(root):
+        raise ScanError(f"{argument('captures', root)}: no such file or folder")
+    rules = _Rules()
+    found = find([root], rules)
+    named = (file for file in found.files if file.path == file.root or file.path.endswith(SUFFIXES))
+    found.files = [file for file in named if not rules.is_off_limits(file.path, file.root)]
     return found
 
 
-def read_captures(root: str, digest: Digest, warn: Warn) -> tuple[list[Capture], Counter[str]]:
+def read_captures(found: Found, digest: Digest, warn: Warn) -> tuple[list[Capture], Counter[str]]:
     """The captures, and the count of lines that were `not_payloads` or `lost` and of files that were `unreadable`."""
-    if not os.path.exists(root):
-        raise ScanError(f"--captures {root}: no such file or folder")
-    found = find_captures(root)
+    unreadable = [*found.unreadable, *found.over_limit]
     captures: list[Capture] = []
     faults: Counter[str] = Counter()
     for file in found.files:
@@ -39,14 +49,14 @@ def read_captures(root: str, digest: Digest, warn: Warn) -> tuple[list[Capture],
                     else:
                         faults["not_payloads"] += 1
         except OSError as error:
-            found.unreadable.append((file.path, error.strerror or "cannot be read"))
+            unreadable.append((file.path, error.strerror or "cannot be read"))
             continue
         faults["lost"] += reader.damage.total() - reader.damage["recovered"]
         for line, message in reader.warnings:
             warn(f"{file.path}:{line}: {message}")
-    for path, why in found.unreadable:
+    for path, why in unreadable:
         faults["unreadable"] += 1
         warn(f"{path}: {why}")
     if not captures:
-        warn(f"--captures {root}: no hook payload found")
+        warn(f"{argument('captures')}: no hook payload found")
     return captures, faults

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 
 from scanner.harnesses.registry import REGISTRY, side_kind
+from scanner.reading import spool
 from scanner.reading.find import File
 from scanner.schema.parts import Entry
 
@@ -28,8 +29,8 @@ class Classifier:
         entry = Entry(file.path, file.size, [], side_kind(file.path, file.root))
         return entry, not entry.side and file.size > 0 and not self.is_off_limits(file.path, file.root)
 
-    def may_open(self, file: File) -> bool:
-        return self.entry(file)[1]
+    def is_side_file(self, path: str, root: str) -> bool:
+        return side_kind(path, root) is not None
 
     def is_off_limits(self, path: str, root: str) -> bool:
         """What a configuration folder holds besides transcripts is counted but not opened, unless it is the root."""
@@ -58,7 +59,7 @@ class Classifier:
 
     def _is_configuration(self, folder: str, harness: str) -> bool:
         def holds(name: str) -> bool:
-            return os.path.lexists(os.path.join(folder, name))
+            return (path := os.path.join(folder, name)) in spool.names or os.path.lexists(path)
 
         described = REGISTRY[harness].configuration
         named = os.path.basename(folder) == described.name

@@ -10,8 +10,10 @@ import msgspec
 
 from scanner.harnesses.parser import OtherHarnessError, Parser
 from scanner.harnesses.parsers import Parsers
+from scanner.harnesses.registry import REGISTRY
+from scanner.reading.files import JSON_LINES, may_be_json
 from scanner.reading.records import Located, RecordReader
-from scanner.reading.streams import Source, open_source
+from scanner.reading.streams import open_source
 from scanner.schema.facts import Fact
 from scanner.schema.packing import Packer, digester
 from scanner.schema.parts import Part, Section, Stream
@@ -20,7 +22,7 @@ from scanner.vocabulary import Vocabulary
 # A file is not a transcript if so many records, or so many damaged lines, go by without one that is recognised.
 PATIENCE = 1000
 
-_JSON_LINES = (".jsonl", ".jsonl.zst", ".jsonl.gz", ".ndjson")
+_GLANCE = 5  # records
 _UNPACKED = 2 << 20  # rows keep their records' bytes alive until they are packed
 
 
@@ -64,9 +66,9 @@ class Extractor:
 
     def _read(self, job: Job) -> Part:
         """The file's beginning shows whether it is a transcript, and whose."""
-        named = job.path.endswith(_JSON_LINES)
+        named = job.path.endswith(JSON_LINES)
         with open_source(job.path) as source:
-            if not named and not _may_be_json(source):
+            if not named and not may_be_json(source.stream.peek(1)):
                 return Part()
             reader = RecordReader(source, self._parsers.is_record, 0, sys.maxsize if job.start else job.end)
             reader.patience = PATIENCE
@@ -80,11 +82,24 @@ class Extractor:
                 reader = RecordReader(source, self._parsers.is_record)
                 reader.patience = PATIENCE
                 _, parser, _ = self._first_recognised(reader.batches())
+        if parser is None and skipped and not job.start and (warning := self._look_alike(job.path)):
+            return Part(warnings=(warning,))
         if parser is None:
             return _only_limits(reader) if named and not job.start else Part()
         with open_source(job.path) as source:
             reader = RecordReader(source, self._parsers.is_record, job.start, job.end)
             return self._parse(parser, reader, reader.batches())
+
+    def _look_alike(self, path: str) -> tuple[int, str] | None:
+        """A warning, if it is some other output of a harness that people take for a transcript."""
+        with open_source(path) as source:
+            reader = RecordReader(source, self._parsers.is_record)
+            reader.patience = _GLANCE
+            for record, line, *_ in itertools.islice(reader, _GLANCE):
+                for harness in REGISTRY.values():
+                    if message := harness.look_alike(record):
+                        return line, message
+        return None
 
     def _first_recognised(self, batches: Iterator[Iterable[Located]]) -> tuple[int, Parser | None, Iterable[Located]]:
         """How many records come before it, its parser, and its batch from there on."""
@@ -140,7 +155,3 @@ def _only_limits(reader: RecordReader) -> Part:
         return Part()
     warnings = tuple(warning for warning in reader.warnings if "limit" in warning[1])
     return Part(damage={"over_limit": reader.damage["over_limit"]}, warnings=warnings)
-
-
-def _may_be_json(source: Source) -> bool:
-    return source.stream.peek(1)[:4096].lstrip(b"\0 \t\r\n").startswith((b"{", b"["))

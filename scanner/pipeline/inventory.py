@@ -51,10 +51,11 @@ def take_inventory(found: Found, entries: list[Entry], only: str | None, warn: W
         for part in entry.parts:
             if part.damage:
                 inventory.damage.update(part.damage)
-                for line, message in part.warnings if entry.path else ():
-                    warn(f"{entry.path}:{lines + line}: {message}")
+            for line, message in part.warnings if entry.path else ():
+                warn(f"{entry.path}:{lines + line}: {message}")
             lines += part.lines
     inventory.files["unreadable"] = len(unreadable)
-    for path, why in unreadable:
+    inventory.damage.update("over_limit" for _ in found.over_limit)
+    for path, why in (*unreadable, *found.over_limit):
         warn(f"{path}: {why}")
     return inventory

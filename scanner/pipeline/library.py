@@ -5,9 +5,11 @@ from typing import Any
 from scanner.pipeline.request import Paths, Request, StrPath, When
 from scanner.pipeline.run import analyse
 from scanner.public import gate
+from scanner.reading import spool
 from scanner.vocabulary import load
 
 
+@spool.kept()
 def scan(
     paths: Paths = None,
     *,

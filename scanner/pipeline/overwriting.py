@@ -11,7 +11,7 @@ from scanner.harnesses.registry import side_kind
 from scanner.pipeline.classify import Classifier
 from scanner.pipeline.extract import Extractor, Job, Settings
 from scanner.pipeline.request import StrPath
-from scanner.reading.find import find
+from scanner.reading.find import is_bundle, walk
 from scanner.reading.records import RecordReader
 from scanner.reading.streams import open_source
 from scanner.store.database import FILE_NAME
@@ -41,6 +41,8 @@ def _precious(output: str, inputs: list[str]) -> str | None:
             return "one of a harness's own files"
         if exists and path.lower().endswith(_RECORDS):
             return "a transcript or a capture"
+        if exists and is_bundle(path):
+            return "an archive"
     with contextlib.suppress(OSError):  # what cannot be read is no input
         return _by_content(real, classifier) if exists else None
     return None
@@ -54,7 +56,7 @@ def _checkout(path: str) -> str:
 def _is_input(path: str, inputs: list[str]) -> bool:
     """A file in a folder that is read may be an earlier output. Under a second name, it is taken for an input."""
     status = os.stat(path)
-    files = [file.path for file in find(inputs).files if file.path != path] if status.st_nlink > 1 else []
+    files = [file.path for file in walk(inputs).files if file.path != path] if status.st_nlink > 1 else []
     for other in (*inputs, *files):
         with contextlib.suppress(OSError):
             if os.path.samestat(status, os.fstat(0) if other == "-" else os.stat(other)):

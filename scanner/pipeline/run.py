@@ -12,15 +12,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from scanner import vocabulary
-from scanner.errors import ScanError
+from scanner.errors import NothingFoundError, ScanError
 from scanner.harnesses.recall import Recall
 from scanner.harnesses.registry import REGISTRY
+from scanner.pipeline.captures import find_captures, read_captures
 from scanner.pipeline.classify import Classifier
 from scanner.pipeline.collect import Collector, Progress
 from scanner.pipeline.extract import Settings
 from scanner.pipeline.inventory import Inventory, Warn, take_inventory
 from scanner.pipeline.request import Request
-from scanner.reading.find import Found, find
+from scanner.reading.find import Found, exists, find
 from scanner.schema.layout import layouts
 from scanner.schema.packing import Digest, digester
 from scanner.schema.parts import Entry
@@ -73,11 +74,18 @@ class Analysis:
 
 
 def analyse(
-    request: Request, *, private: bool = False, warn: Warn = _log.warning, progress: Progress | None = None
+    request: Request,
+    *,
+    private: bool = False,
+    warn: Warn = _log.warning,
+    progress: Progress | None = None,
+    captures: Found | None = None,
 ) -> Analysis:
-    """With `private`, the tables have the columns that the private views need."""
+    """With `private`, the tables have the columns that the private views need. `captures` stand for the request's."""
     period, roots, store = request.period(), _roots(request), request.store_folder()
     settings = Settings(vocabulary.load(request.vocabulary), private or store is not None)
+    if captures is None and request.captures is not None:
+        captures = find_captures(os.path.expanduser(request.captures))
 
     with ThreadPoolExecutor(1) as threads:
         # polars takes as long to import as 100 MB take to read, so it is imported while the workers read.
@@ -96,19 +104,18 @@ def analyse(
     if not inventory.transcripts and (private or not inventory.damage):
         which = f"{request.harness} " if request.harness else ""
         others = f" Files there that are empty, unreadable or something else: {len(entries):,}." if entries else ""
-        raise ScanError(f"no {which}transcript found. Looked in: {', '.join(roots) or 'no path'}.{others}")
+        raise NothingFoundError(f"no {which}transcript found. Looked in: {', '.join(roots) or 'no path'}.{others}")
 
     def correlate(harness: str, files: list[Entry]) -> Tables:
         frames = Frames(harness, files, collector.catalogues[harness], layouts(settings.private))
         return Tables(harness, frames, request.keep_copies)
 
     tables, digest, counts = for_each(inventory.transcripts, correlate), digester(collector.settings.key), None
-    if request.captures is not None:
+    if captures is not None:
         from scanner.correlate.captures import join_captures
-        from scanner.pipeline.captures import read_captures
 
-        captures, counts = read_captures(os.fspath(request.captures), digest, warn)
-        counts.update(join_captures(captures, tables, settings.vocabulary, period, request.harness, warn))
+        payloads, counts = read_captures(captures, digest, warn)
+        counts.update(join_captures(payloads, tables, settings.vocabulary, period, request.harness, warn))
     if period:
         tables = {harness: table.within(*period) for harness, table in tables.items()}
     return Analysis(request, settings.vocabulary, inventory, tables, counts, digest, retries, warn)
@@ -133,11 +140,11 @@ def _roots(request: Request) -> list[str]:
 
 def _find(request: Request, roots: list[str], remembered: Callable[[str], bool]) -> Found:
     """A default folder may be missing, and so may one that the store remembers."""
-    missing = [root for root in roots if not os.path.exists(root)]
+    missing = [root for root in roots if not exists(root)]
     wrong = [root for root in missing if request.paths is not None and not remembered(os.path.realpath(root))]
     if wrong:
         raise ScanError(f"no such file or folder: {', '.join(wrong)}")
-    return find(root for root in roots if root not in missing)
+    return find((root for root in roots if root not in missing), Classifier())
 
 
 def _through_store(
@@ -152,9 +159,11 @@ def _through_store(
         store = Store(database, [os.path.realpath(root) for root in roots], words, collector.catalogues)
         found = _find(request, roots, store.remembers)
         own = os.path.realpath(folder / FILE_NAME)
-        files = [file for file in found.files if not file.path.startswith(own)]
+        files = [file for file in found.files if not file.path.startswith(own) and file.root not in found.pipes]
         entries = store.refresh(files, Classifier().entry, collector.read)
         retries = database.retries()
-    if store.elsewhere and request.harness is None:
+    # A pipe has no place: the next one would be taken for the same file, rewritten.
+    entries += collector.collect([file for file in found.files if file.root in found.pipes])
+    if store.elsewhere and request.harness is None and not found.pipes:
         warn(f"stored files that lie under other paths, and are not counted in this scan: {store.elsewhere:,}")
     return found, entries, retries

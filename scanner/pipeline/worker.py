@@ -8,6 +8,7 @@ from typing import IO
 import msgspec
 
 from scanner.pipeline.extract import Extractor, Job, Reply, Settings
+from scanner.reading import spool
 
 
 def send(stream: IO[bytes], message: object) -> None:
@@ -31,10 +32,11 @@ def main() -> None:
     try:
         extractor = Extractor(msgspec.msgpack.decode(receive(requests), type=Settings))
         while True:
-            batch = msgspec.msgpack.decode(receive(requests), type=list[tuple[bytes, int, int]])
+            batch = msgspec.msgpack.decode(receive(requests), type=list[tuple[bytes, int, int, spool.Held | None]])
+            spool.held = {os.fsdecode(path): place for path, _, _, place in batch if place}
             reply: Reply | str
             try:
-                reply = extractor.read(Job(os.fsdecode(path), start, end) for path, start, end in batch)
+                reply = extractor.read(Job(os.fsdecode(path), start, end) for path, start, end, _ in batch)
             except Exception as error:  # only the name is passed on: a message could quote a record
                 reply = type(error).__name__
             send(replies, reply)

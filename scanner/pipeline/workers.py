@@ -15,12 +15,13 @@ from collections.abc import Callable, Generator
 
 import msgspec
 
-from scanner.errors import ScanError
-from scanner.pipeline.extract import Job, Reply, Settings
+from scanner.errors import ScanError, argument
+from scanner.pipeline.extract import Extractor, Job, Reply, Settings
 from scanner.pipeline.worker import receive, send
+from scanner.reading import spool
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from scanner.pipeline.worker import main; main()"
-_DIED = "a worker process died (out of memory?), so the counts would be short. --jobs 1 reads without workers"
+_DIED = "a worker process died (out of memory?), so the counts would be short"
 _decode = msgspec.msgpack.Decoder(Reply | str).decode
 
 Done = tuple[int, int, Reply]  # a batch's position, and the worker that read it
@@ -29,6 +30,10 @@ Done = tuple[int, int, Reply]  # a batch's position, and the worker that read it
 def read_batches(
     batches: list[list[Job]], settings: Settings, count: int, started: Callable[[], object]
 ) -> Generator[Done, None, None]:
+    if spool.descriptors() and not spool.can_be_shared():
+        extractor = Extractor(settings)
+        yield from ((position, 0, extractor.read(batch)) for position, batch in enumerate(batches))
+        return
     waiting = deque(enumerate(batches))
     finished: queue.SimpleQueue[Done | str] = queue.SimpleQueue()
     with contextlib.ExitStack() as workers:
@@ -38,8 +43,12 @@ def read_batches(
         for _ in batches:
             done = finished.get()
             if isinstance(done, str):
-                raise ScanError(done)
+                raise _stopped(done)
             yield done
+
+
+def _stopped(why: str) -> ScanError:
+    return ScanError(f"{why}. {argument('jobs', 1)} reads without workers")
 
 
 class _Worker:
@@ -60,11 +69,10 @@ class _Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
+                pass_fds=spool.descriptors(),
             )
         except OSError as error:
-            raise ScanError(
-                f"cannot start a worker process: {error.strerror}. --jobs 1 reads without workers"
-            ) from None
+            raise _stopped(f"cannot start a worker process: {error.strerror}") from None
         for thread in self._threads:
             thread.start()
 
@@ -85,7 +93,8 @@ class _Worker:
             while self._room.acquire():
                 position, batch = self._waiting.popleft()
                 self._given.put(position)
-                send(self._process.stdin, [(os.fsencode(job.path), job.start, job.end) for job in batch])
+                jobs = [(os.fsencode(job.path), job.start, job.end, spool.held.get(job.path)) for job in batch]
+                send(self._process.stdin, jobs)
 
     def _drain(self) -> None:
         assert self._process.stdout

@@ -6,8 +6,10 @@ from scanner.pipeline.request import Paths, Request, StrPath, When
 from scanner.pipeline.run import analyse
 from scanner.private.frames import frames_of
 from scanner.private.naming import name_tables
+from scanner.reading import spool
 
 
+@spool.kept()
 def tables(
     paths: Paths = None,
     *,

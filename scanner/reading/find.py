@@ -1,30 +1,46 @@
-"""Walk the given paths and list each real file once."""
+"""Walk the given paths and list each real file once. Archives and pipes are read on the way."""
 
 import os
 import stat
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
-COMPRESSED = (".zst", ".gz")
+from scanner.reading import pipes, spool
+from scanner.reading.files import ARCHIVES, COMPRESSED, JSON_LINES, File, Found, Rules
+from scanner.reading.streams import open_bytes
 
-
-class File(NamedTuple):
-    path: str  # absolute; links above the file are resolved
-    size: int
-    stamp: tuple[int, int, int]  # changes whenever the content may have
-    root: str  # the path argument that led to it, resolved
+__all__ = ["COMPRESSED", "File", "Found", "exists", "find", "is_bundle", "walk"]
 
 
-@dataclass
-class Found:
-    files: list[File] = field(default_factory=list)
-    unreadable: list[tuple[str, str]] = field(default_factory=list)  # (path, why)
-    special: int = 0  # FIFOs, sockets and devices, which are never opened
-    twins: int = 0  # compressed files that lie beside their plain version
+def find(roots: Iterable[str], rules: Rules) -> Found:
+    """An archive stands for its members. It is known by its name, or by its content if it is a root."""
+    found, piped = Found(), {root: pipes.is_pipe(root) for root in roots}
+    walked = walk(root for root, is_pipe in piped.items() if not is_pipe)
+    files, walked.files = walked.files, []
+    found.add(walked)
+    for file in files:
+        if _may_be_archive(file, rules):
+            found.add(_contents(file, rules))
+        else:
+            found.files.append(file)
+    for root in filter(piped.get, piped):
+        found.add(_piped(root, rules))
+    plain = {file.path for file in found.files if file.size}
+    listed = len(found.files)
+    found.files = [file for file in found.files if not _has_twin(file.path, plain)]
+    found.twins = listed - len(found.files)
+    return found
 
 
-def find(roots: Iterable[str]) -> Found:
+def exists(root: str) -> bool:
+    return root == pipes.STANDARD or os.path.exists(root)
+
+
+def is_bundle(path: str) -> bool:
+    """Whether it is a pipe or has an archive's name, and so may hold any number of files."""
+    return pipes.is_pipe(path) or (path.lower().endswith(ARCHIVES) and os.path.isfile(path))
+
+
+def walk(roots: Iterable[str]) -> Found:
     """Follow links, but visit what lies directly under a root first, so that a file keeps its real name."""
     found = Found()
     seen: set[object] = set()
@@ -51,10 +67,41 @@ def find(roots: Iterable[str]) -> Found:
             if path not in seen:
                 seen.add(path)
                 found.unreadable.append((path, error.strerror or "cannot be read"))
-    plain = {file.path for file in found.files if file.size}
-    listed = len(found.files)
-    found.files = [file for file in found.files if not _has_twin(file.path, plain)]
-    found.twins = listed - len(found.files)
+    return found
+
+
+def _may_be_archive(file: File, rules: Rules) -> bool:
+    path, root = file.path, file.root
+    named = not path.endswith(JSON_LINES) if path == root else path.lower().endswith(ARCHIVES)
+    return named and not rules.is_off_limits(path, root) and not rules.is_side_file(path, root)
+
+
+def _contents(file: File, rules: Rules) -> Found:
+    """The members of an archive, or else the file itself."""
+    from scanner.reading.unpacking import unpack
+
+    key = file, type(rules)
+    if key not in spool.listings:
+        try:
+            with open_bytes(file.path) as (stream, _):
+                spool.listings[key] = unpack(file, stream, rules) or Found([file])
+        except OSError:
+            return Found([file])  # the reading reports it
+    found: Found = spool.listings[key]
+    return found
+
+
+def _piped(root: str, rules: Rules) -> Found:
+    name = pipes.STANDARD_NAME if root == pipes.STANDARD else os.path.abspath(root)
+    try:
+        key = name, 0 if root == pipes.STANDARD else os.stat(root).st_ino
+        if key not in spool.listings:
+            spool.listings[key] = spool.held[name] = pipes.drain(root)
+    except OSError as error:
+        return Found(unreadable=[(name, error.strerror or "cannot be read")])
+    place = spool.held[name]
+    found = Found(pipes={name})
+    found.add(_contents(File(name, place.length, (0, 0, place.offset), name), rules))
     return found
 
 

@@ -26,6 +26,7 @@ _BLOCK = 1 << 18
 _CHECKS = 2**31 - 1
 _INDENTED = re.compile(rb'\s*(?:\[[ \t\r]*\n)?([ \t]*)\{[ \t\r]*\n\1[ \t]+"')
 _ARRAY = re.compile(rb'\s*\[\s*\{\s*"')
+_NEXT_RECORD = re.compile(rb"[^\n]*+(?:(?<=\})|(?<=\}\r))\n\{")
 _UNINDENTED = re.compile(rb'\s*\{[ \t\r]*\n"')
 _MESSAGES = {
     "recovered": "damaged line; its whole records were recovered",
@@ -69,7 +70,7 @@ class RecordReader:
         """Each batch must be used up before the next is asked for."""
         head = self._source.stream.peek(1024)[:1024]
         indented = _INDENTED.match(head)
-        array = _ARRAY.match(head)
+        array = _ARRAY.match(head) and not self._is_cut_line()
         is_glued = array or _UNINDENTED.match(head)
         position = self._source.stream.tell() if self._source.seekable else 0
         self.by_line = self._source.seekable and not indented and not is_glued
@@ -80,6 +81,15 @@ class RecordReader:
         if indented:
             return self._indented(indented[1], position)
         return self._glued(bool(array), position) if is_glued else self._one_per_line(position)
+
+    def _is_cut_line(self) -> bool:
+        """A first line that was cut just before a `[` looks like an array, but a record follows it without a comma."""
+        stream = self._source.stream
+        if not self._source.seekable:
+            return bool(_NEXT_RECORD.match(stream.peek(1)))
+        position, head = stream.tell(), stream.read(_BLOCK)
+        stream.seek(position)
+        return bool(_NEXT_RECORD.match(head))
 
     def _one_per_line(self, position: int) -> Iterator[Iterable[Located]]:
         stream = self._source.stream

@@ -2,12 +2,16 @@
 
 import codecs
 import contextlib
+import importlib
 import io
 import os
 import stat
 import sys
 from collections.abc import Iterator
-from typing import Any, NoReturn
+from types import ModuleType
+from typing import Any
+
+from scanner.reading import spool
 
 # A compressed file may expand to this much and no more. Real transcripts shrink 5 to 30 times.
 FREE_BYTES, BYTES_PER_BYTE = 2 << 30, 200
@@ -30,21 +34,39 @@ _MARKS = {
 
 
 class ExpansionError(Exception):
-    """A compressed file holds more than its size explains."""
+    """A compressed file holds more than its size explains. The message is the limit."""
+
+
+class Allowance:
+    """What a file of this size may still expand to."""
+
+    def __init__(self, size: int) -> None:
+        self.size = FREE_BYTES + size * BYTES_PER_BYTE
+        self.lines = FREE_LINES + size // BYTES_PER_LINE
+
+    def spend(self, size: int = 0, lines: int = 0) -> None:
+        self.size -= size
+        self.lines -= lines
+        if self.size < 0:
+            raise ExpansionError(f"{FREE_BYTES >> 30} GiB plus {BYTES_PER_BYTE} times its size")
+        if self.lines < 0:
+            raise ExpansionError(f"{FREE_LINES:,} lines plus one for every {BYTES_PER_LINE} of its bytes")
 
 
 class Source:
     """An open file. `fault` is (kind of damage, message) once a compressed stream has ended early."""
 
-    def __init__(self, file: io.BufferedReader, size: int) -> None:
+    def __init__(self, file: io.BufferedReader, size: int, lines: int | None = None) -> None:
+        """`lines` is given for a member of an archive: its bytes were counted already, and it may have so many."""
         self.stream = file
         self.fault: tuple[str, str] | None = None
-        self._lines_left = sys.maxsize
-        head = file.peek(4)
-        if head.startswith((_ZSTD_MAGIC, _GZIP_MAGIC)):
-            self._lines_left = FREE_LINES + size // BYTES_PER_LINE
-            self._wrap(self._expand(file, size))
-            head = self.stream.peek(4)
+        self._allowance: Allowance | None = None
+        if packed := decompressor(file):
+            self._allowance = Allowance(size)
+            if lines is not None:
+                self._allowance.size, self._allowance.lines = sys.maxsize, lines
+            self._wrap(self._expand(packed))
+        head = self.stream.peek(4)
         encoding = _MARKS.get(head[:4]) or _MARKS.get(head[:2])
         if encoding:
             self._wrap(_transcode(self.stream, encoding))
@@ -52,54 +74,69 @@ class Source:
             self.stream.read(3)
         self.seekable = self.stream is file
 
-    def count_lines(self, lines: int = 1) -> None:
+    def count_lines(self, lines: int = 1, size: int = 0) -> None:
         """Values that share a line count as lines too, or they would get past the limit. Raises ExpansionError."""
-        self._lines_left -= lines
-        if self._lines_left < 0:
-            self._refuse(f"{FREE_LINES:,} lines plus one for every {BYTES_PER_LINE} of its bytes")
-
-    def _refuse(self, limit: str) -> NoReturn:
-        self.fault = ("over_limit", f"the file expands past the limit of {limit}; the rest is skipped")
-        raise ExpansionError
+        try:
+            if self._allowance:
+                self._allowance.spend(size, lines)
+        except ExpansionError as limit:
+            self.fault = ("over_limit", f"the file expands past the limit of {limit}; the rest is skipped")
+            raise
 
     def _wrap(self, blocks: Iterator[bytes]) -> None:
         self.stream = io.BufferedReader(_Blocks(blocks), _BLOCK)
 
-    def _expand(self, file: io.BufferedReader, size: int) -> Iterator[bytes]:
+    def _expand(self, packed: io.BufferedIOBase) -> Iterator[bytes]:
         import gzip
         import zlib
 
-        if sys.version_info >= (3, 14):
-            from compression import zstd
-        else:
-            from backports import zstd
-
-        packed = gzip.GzipFile(fileobj=file) if file.peek(3).startswith(_GZIP_MAGIC) else zstd.ZstdFile(file)
-        bytes_left = FREE_BYTES + size * BYTES_PER_BYTE
         try:
             while block := packed.read1(_BLOCK):
                 yield block
-                bytes_left -= len(block)
-                if bytes_left < 0:
-                    self._refuse(f"{FREE_BYTES >> 30} GiB plus {BYTES_PER_BYTE} times its size")
-                self.count_lines(block.count(b"\n") if b"\n" in block else 0)
+                self.count_lines(block.count(b"\n") if b"\n" in block else 0, len(block))
         except ExpansionError:
             return
         except EOFError:
             self.fault = ("incomplete_tail", "the compressed file is cut short")
-        except (zstd.ZstdError, zlib.error, gzip.BadGzipFile):
+        except (zstd_module().ZstdError, zlib.error, gzip.BadGzipFile):
             self.fault = ("lost", "the compressed file is damaged from here on")
 
 
+def zstd_module() -> ModuleType:
+    return importlib.import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+
+
+def decompressor(file: io.BufferedReader) -> io.BufferedIOBase | None:
+    head = file.peek(4)
+    if head.startswith(_GZIP_MAGIC):
+        import gzip
+
+        return gzip.GzipFile(fileobj=file, mode="rb")
+    return zstd_module().ZstdFile(file) if head.startswith(_ZSTD_MAGIC) else None
+
+
 @contextlib.contextmanager
-def open_source(path: str) -> Iterator[Source]:
+def open_bytes(path: str) -> Iterator[tuple[io.BufferedReader, int]]:
+    """A file on disk or in the spool, and its size there."""
+    if place := spool.held.get(path):
+        yield io.BufferedReader(spool.Window(place), _BUFFER), place.length
+        return
     # O_NONBLOCK: a file that became a FIFO since it was listed must not hang the scan.
     flags = getattr(os, "O_NONBLOCK", 0)
     with io.FileIO(path, opener=lambda name, mode: os.open(name, mode | flags)) as file:
         status = os.fstat(file.fileno())
         if not stat.S_ISREG(status.st_mode):
             raise OSError(0, "Not a regular file")
-        yield Source(io.BufferedReader(file, _BUFFER), status.st_size)
+        yield io.BufferedReader(file, _BUFFER), status.st_size
+
+
+@contextlib.contextmanager
+def open_source(path: str) -> Iterator[Source]:
+    place = spool.held.get(path)
+    with open_bytes(path) as (file, size):
+        source = Source(file, size, place.lines if place else None)
+        source.fault = source.fault or (place.fault if place else None)
+        yield source
 
 
 def _transcode(stream: io.BufferedReader, encoding: str) -> Iterator[bytes]:

@@ -9,15 +9,16 @@ from scanner.grammars import MARKERS, MONTH_PATTERN
 from scanner.pipeline.publish import publish
 from scanner.pipeline.request import Request
 from scanner.pipeline.run import analyse
+from scanner.reading.find import Found
 
 Scan = dict[str, Any]
 
 _MONTH = re.compile(MONTH_PATTERN)
 
 
-def scan(paths: Sequence[str], captures: str | None, vocabulary: str | None, warn: Callable[[str], None]) -> Scan:
-    request = Request(paths, captures=captures, vocabulary=vocabulary, store=False)
-    return publish(analyse(request, warn=warn), coarse=False)
+def scan(paths: Sequence[str], captures: Found | None, vocabulary: str | None, warn: Callable[[str], None]) -> Scan:
+    request = Request(paths, vocabulary=vocabulary, store=False)
+    return publish(analyse(request, warn=warn, captures=captures), coarse=False)
 
 
 def first_month(document: Scan) -> str | None:
@@ -41,6 +42,8 @@ def _counts(document: Scan, same_times: bool) -> Counter[str]:
     counts = Counter({f"input.files.{name}": found["files"][name] for name in ("read", "side")})
     counts["input.captures.read"] = found.get("captures", {}).get("read", 0)
     for path, count in _leaves(document["harnesses"], ("harnesses",)):
+        if path[2:4] == ("denials", "retried"):  # finding a retry needs the text of both calls
+            continue
         if path[2] == "side_files":
             path = path[:-1]
         elif not same_times:

@@ -6,16 +6,18 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from scanner import vocabulary as vocabularies
-from scanner.errors import ScanError
+from scanner.errors import NothingFoundError, ScanError
 from scanner.harnesses.parsers import Parsers
 from scanner.pipeline.captures import find_captures
+from scanner.pipeline.classify import Classifier
 from scanner.pipeline.collect import Collector
 from scanner.pipeline.extract import Settings
 from scanner.pipeline.overwriting import refuse_overwriting
 from scanner.pipeline.request import Request, StrPath
-from scanner.reading.find import File, find
+from scanner.reading import spool
+from scanner.reading.find import File, Found, exists, find, walk
 from scanner.sanitizer import allowlist, counts, destination
-from scanner.sanitizer.captures import holds_captures, in_one_place
+from scanner.sanitizer.captures import holds_captures
 from scanner.sanitizer.errors import CheckError
 from scanner.sanitizer.names import CAPTURES, SIDECAR, TRANSCRIPTS
 from scanner.sanitizer.readback import read_back
@@ -29,6 +31,7 @@ _SHOWN = 3
 _log = logging.getLogger("scanner")
 
 
+@spool.kept()
 def sanitize(
     paths: StrPath | Iterable[StrPath],
     output: StrPath,
@@ -47,7 +50,7 @@ def sanitize(
     named = None if captures is None else os.path.expanduser(captures)
     extra_words = None if vocabulary is None else os.fspath(vocabulary)
     inputs = roots if named is None else [*roots, named]
-    if missing := [path for path in inputs if not os.path.exists(path)]:
+    if missing := [path for path in inputs if not exists(path)]:
         raise ScanError(f"no such file or folder: {', '.join(missing)}")
     output = os.path.expanduser(output)
     destination.refuse_unfit(Path(output), inputs)
@@ -55,37 +58,36 @@ def sanitize(
     settings = Settings(vocabularies.load(extra_words))
     allowlists = allowlist.load(settings.vocabulary)
 
-    files, capture_files = find(roots).files, [] if named is None else find_captures(named).files
+    files = find(roots, Classifier()).files
     entries = list(zip(files, Collector(settings).collect(files), strict=True))
     transcripts = [(file, entry.harness) for file, entry in entries if entry.harness and not entry.error]
-    if not transcripts:
-        raise ScanError(f"no transcript found. Looked in: {', '.join(roots)}")
     found_captures = _captures_among(entries, allowlists.captures.events)
-    known = {os.path.realpath(file.path) for file in capture_files}
-    strays = [file for file in found_captures if os.path.realpath(file.path) not in known]
+    dumps = Found() if named is None else find_captures(named)
+    known = {os.path.realpath(file.path) for file in dumps.files}
+    dumps.files += [file for file in found_captures if os.path.realpath(file.path) not in known]
 
-    with in_one_place(named, [file.path for file in strays]) as (all_captures, real_paths):
-        original = counts.scan(roots, all_captures, extra_words, lambda message: warn(real_paths(message)))
-        standins = StandIns(allowlists.id_prefixes, 0 if keep_times else random_shift(counts.first_month(original)))
-        with destination.drafted(Path(output)) as draft:
-            writer = Writer(draft, allowlists, standins, Parsers(settings.vocabulary))
-            meter = _Meter(sum(file.size for file, _ in transcripts), progress)
-            for file, harness in transcripts:
-                writer.transcript(file.path, harness)
-                meter.advance(file.size)
-            for file, entry in entries:
-                if entry.side:
-                    writer.side_file(file.path, entry.side)
-            if all_captures is not None:
-                writer.captures(all_captures)
-            sidecar = _sidecar(original, writer.written(), len(found_captures), keep_times)
-            (draft / SIDECAR).write_bytes(sidecar.encode())
+    original = counts.scan(roots, dumps if named or dumps.files else None, extra_words, warn)
+    if not transcripts:
+        raise NothingFoundError(f"no transcript found. Looked in: {', '.join(roots)}")
+    standins = StandIns(allowlists.id_prefixes, 0 if keep_times else random_shift(counts.first_month(original)))
+    with destination.drafted(Path(output)) as draft:
+        writer = Writer(draft, allowlists, standins, Parsers(settings.vocabulary))
+        meter = _Meter(sum(file.size for file, _ in transcripts), progress)
+        for file, harness in transcripts:
+            writer.transcript(file.path, harness)
+            meter.advance(file.size)
+        for file, entry in entries:
+            if entry.side:
+                writer.side_file(file.path, entry.side)
+        writer.captures(dumps.files)
+        sidecar = _sidecar(original, writer.written(), len(found_captures), keep_times)
+        (draft / SIDECAR).write_bytes(sidecar.encode())
 
-            read_back(draft, allowlists, standins.issued, writer.harnesses_of, meter.advance)
-            if differences := _differences(original, draft, extra_words, keep_times):
-                _refuse_changed([*(file for file, _ in transcripts), *capture_files])
-                more = f"; and {len(differences) - _SHOWN:,} more" if len(differences) > _SHOWN else ""
-                raise CheckError(f"the copy counts differently: {'; '.join(differences[:_SHOWN])}{more}")
+        read_back(draft, allowlists, standins.issued, writer.harnesses_of, meter.advance)
+        if differences := _differences(original, draft, extra_words, keep_times):
+            _refuse_changed([*(file for file, _ in transcripts), *dumps.files])
+            more = f"; and {len(differences) - _SHOWN:,} more" if len(differences) > _SHOWN else ""
+            raise CheckError(f"the copy counts differently: {'; '.join(differences[:_SHOWN])}{more}")
     return sidecar
 
 
@@ -108,7 +110,7 @@ def _captures_among(entries: list[tuple[File, Entry]], events: frozenset[str]) -
 
 
 def _differences(original: counts.Scan, draft: Path, vocabulary: str | None, same_times: bool) -> list[str]:
-    captures = str(draft / CAPTURES) if (draft / CAPTURES).exists() else None
+    captures = find_captures(str(draft / CAPTURES)) if (draft / CAPTURES).exists() else None
     try:
         copy = counts.scan([str(draft / TRANSCRIPTS)], captures, vocabulary, lambda _: None)
     except ScanError:
@@ -118,7 +120,8 @@ def _differences(original: counts.Scan, draft: Path, vocabulary: str | None, sam
 
 def _refuse_changed(files: list[File]) -> None:
     for file in files:
-        if [(now.size, now.stamp) for now in find([file.path]).files] != [(file.size, file.stamp)]:
+        now = [(again.size, again.stamp) for again in walk([file.path]).files]
+        if file.path not in spool.held and now != [(file.size, file.stamp)]:
             raise CheckError(f"{file.path} changed while it was read. Try again when its session is idle")
 
 

@@ -9,8 +9,8 @@ import msgspec
 
 from scanner.harnesses.captures import is_payload, payload_in
 from scanner.harnesses.parsers import Parsers
-from scanner.pipeline.captures import find_captures
 from scanner.reading.decoding import load
+from scanner.reading.find import File
 from scanner.reading.records import RecordReader
 from scanner.reading.streams import open_source
 from scanner.sanitizer import captures
@@ -66,10 +66,10 @@ class Writer:
         self._place(name).write_bytes(f"{TEXT if name.suffix == '.txt' else '{}'}\n".encode())
         self._counts["side_files"] += 1
 
-    def captures(self, root: str) -> None:
+    def captures(self, files: list[File]) -> None:
         rewriter = Rewriter(self._allowlists.captures, self._standins, self._namer.reference)
         unnamed: dict[str, Path] = {}
-        for number, file in enumerate(find_captures(root).files):
+        for number, file in enumerate(files):
             target, count = self._draft / f"unnamed-{number}", 0
             with target.open("wb") as stream:
                 for capture in self._captures_in(file.path, rewriter):
