@@ -8,13 +8,13 @@ from typing import Generic, TypeVar
 
 import msgspec
 
-from probes import install
 from probes.errors import ProbeError
 from probes.guard.report import Undecided
 from probes.guard.results import Prepared
 from probes.matrix import build, compare
 from probes.matrix.compare import Change
 from probes.matrix.model import Matrix
+from probes.rig.harness import version_order
 from probes.rig.launch import Rig
 from probes.scenario import Scenario
 
@@ -67,13 +67,9 @@ def of_suite(prepared: Prepared, jobs: int) -> Question[dict[str, str]]:
 
 def between(releases: Sequence[str], one: str, other: str) -> list[str]:
     """The two, the older first, with the releases between them."""
-    old, new = sorted((one, other), key=install.version_order)
-    inner = [
-        each
-        for each in releases
-        if install.version_order(old) < install.version_order(each) < install.version_order(new)
-    ]
-    return [old, *sorted(inner, key=install.version_order), new]
+    old, new = sorted((one, other), key=version_order)
+    inner = [each for each in releases if version_order(old) < version_order(each) < version_order(new)]
+    return [old, *sorted(inner, key=version_order), new]
 
 
 def search(

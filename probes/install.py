@@ -57,10 +57,6 @@ def exact(version: str, flag: str) -> str:
     return found[1]
 
 
-def version_order(version: str) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", version)[:3]]
-
-
 def _cache() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "sessionscan" / "cli"
 

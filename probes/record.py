@@ -16,7 +16,6 @@ from probes import settings, standalone
 from probes.errors import ProbeError
 from probes.files import write_whole
 from probes.harnesses import HARNESSES, Harness
-from probes.install import version_order
 from probes.settings import Settings
 from scanner.harnesses.dialects import DIALECTS
 
@@ -51,14 +50,7 @@ class Recorder:
         return [event for event in self.harness.events if event not in self.harness.intrusive_events]
 
     def events(self, version: str | None) -> list[str]:
-        """Those that this version knows. With no version, those that every one knows."""
-        if not self.harness.events_since:
-            return self.wanted_events
-        (_, oldest), *later = self.harness.events_since.items()
-        known = [*oldest]
-        for since, events in later:
-            known += events if version and version_order(version) >= version_order(since) else ()
-        return [event for event in self.wanted_events if event in known]
+        return [event for event in self.harness.events_of(version) if event in self.wanted_events]
 
     @property
     def default_captures(self) -> Path:

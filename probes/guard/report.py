@@ -11,8 +11,8 @@ from probes.guard.batch import Trial
 from probes.guard.cases import Verdict
 from probes.guard.observation import Firing, Observation
 from probes.guard.setup import Mistake, UserHook
-from probes.install import version_order
 from probes.rig.dry_run import NOT_RUN
+from probes.rig.harness import version_order
 
 _TRUST_NOTE = (
     "This trial took the hook as trusted. In real use Codex skips a new or changed hook, with no warning, until you"

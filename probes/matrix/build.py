@@ -9,9 +9,9 @@ from probes import outputs
 from probes.errors import ProbeError
 from probes.evidence import Evidence
 from probes.files import write_whole
-from probes.install import version_order
 from probes.matrix import render, verdicts
 from probes.matrix.model import JSON_FILE, MARKDOWN_FILE, Matrix, load
+from probes.rig.harness import version_order
 from probes.rig.launch import Rig, Run
 from probes.scenario import Scenario
 

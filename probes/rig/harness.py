@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,10 @@ from probes.rig.stage import Stage
 from probes.rig.stub import Request, Response
 from probes.rig.wiring import Hooks
 from probes.scenario import Place
+
+
+def version_order(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:3]]
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,16 @@ class Harness:
     configure: Callable[[Stage, str, dict[Place, Hooks]], None]
     respond: Callable[[Request, Stage], Response]
     drive: Callable[[Stage], None]
+
+    def events_of(self, version: str | None) -> list[str]:
+        """The events that can be wired in this version. With no version, those that can be in every one."""
+        if not self.events_since:
+            return list(self.events)
+        (_, oldest), *later = self.events_since.items()
+        known = [*oldest]
+        for since, events in later:
+            known += events if version and version_order(version) >= version_order(since) else ()
+        return [event for event in self.events if event in known]
 
     def user_folder(self) -> Path:
         return Path(os.environ.get(self.config_variable) or Path.home() / self.config_folder).absolute()

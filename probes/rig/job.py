@@ -19,6 +19,7 @@ class Job(msgspec.Struct, frozen=True):
     time_limit: float
     scenario: Scenario | None  # None only asks the CLI for its version
     own_hooks: dict[str, list[dict[str, Any]]] = {}  # wired as they are, beside the scenario's
+    version: str = ""
 
 
 class Outcome(msgspec.Struct, frozen=True):

@@ -47,6 +47,7 @@ class Rig:
         self._lock = threading.Lock()
         self._workers: set[subprocess.Popen[bytes]] = set()
         self.cancelled = False
+        self.version = ""
         for isolation in STRONGEST_FIRST:
             self.isolation: Isolation = isolation
             with _scratch() as root:
@@ -94,8 +95,9 @@ class Rig:
     def _job(self, scenario: Scenario | None, time_limit: float, own_hooks: dict[str, list[dict[str, Any]]]) -> Job:
         node = shutil.which("node")  # npm's launchers need it, wherever a version manager has put it
         folders = dict.fromkeys([*([os.path.dirname(node)] if node else []), *_SYSTEM_PATH])
+        path = ":".join(folders)
         return Job(
-            self.harness.name, str(self._cli), ":".join(folders), self.isolation, time_limit, scenario, own_hooks
+            self.harness.name, str(self._cli), path, self.isolation, time_limit, scenario, own_hooks, self.version
         )
 
     def _work(self, root: Path, job: Job) -> Outcome:

@@ -47,9 +47,9 @@ def perform(job: Job, harness: Harness, root: Path, restart_clock: Callable[[], 
         stage.names["stub"] = url
         if trials and trials.server:
             relay.start_server(trials.server, trials.project, evidence)
-        harness.configure(
-            stage, url, wiring.wire(stage, trials.captured if trials else harness.events, url, job.own_hooks)
-        )
+        # An event that this version lacks would open a warning in the terminal UI, or void the file.
+        events = [event for event in harness.events_of(job.version) if not trials or event in trials.captured]
+        harness.configure(stage, url, wiring.wire(stage, events, url, job.own_hooks))
         env |= stage.fill(scenario.env)
         harness.drive(stage)
     _check_complete(stage, has_own_hooks=bool(job.own_hooks or trials))

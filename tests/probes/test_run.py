@@ -199,3 +199,11 @@ def test_an_earlier_run_is_not_replaced_once_it_holds_the_users_files(probe, run
         (out / name).write_text("mine")
         assert (probe(*args).returncode, (out / name).read_text()) == (2, "mine")
         (out / name).unlink()
+
+
+def test_the_dump_hook_is_wired_only_on_events_that_the_version_has(executable, tmp_path):
+    cli = executable("claude", 'echo "2.1.118 (Claude Code)"; cp "$CLAUDE_CONFIG_DIR/settings.json" . || true')
+    rig = launch.Rig(HARNESSES["claude-code"], cli, time_limit=60)
+    run = rig.run(Scenario("old", "", (Turn(prompt="Go."),)), tmp_path / "kept")
+    wired = json.loads((run.evidence.project / "settings.json").read_text())["hooks"]
+    assert ("PostToolBatch" in wired, "MessageDisplay" in wired) == (True, False)
