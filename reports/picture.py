@@ -1,20 +1,24 @@
-"""picture.py REPORT.html PICTURE.png: photograph a report, from its top to the end of its first chart."""
+"""picture.py SCAN.json PICTURE.png: photograph the findings of a report, and the first chart on hooks."""
 
+import json
 import shutil
 import sys
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+import scanner
+
 WIDTH = 1140
 MARGIN = 8
 
 
-def photograph(report: Path, picture: Path, chromium: str) -> None:
+def photograph(scan: Path, picture: Path, chromium: str) -> None:
+    report = scanner.report(json.loads(scan.read_bytes()), format="html", sections=["findings", "hooks", "denials"])
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page()
         page.set_viewport_size({"width": WIDTH, "height": 800})
-        page.goto(report.resolve().as_uri())
+        page.set_content(report)
         bottom = page.evaluate("document.querySelector('.card:has(figure)').getBoundingClientRect().bottom")
         page.screenshot(path=picture, full_page=True, clip={"x": 0, "y": 0, "width": WIDTH, "height": bottom + MARGIN})
 

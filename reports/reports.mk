@@ -9,4 +9,4 @@ reports: $(VENV_READY)
 
 # The README's picture. It needs Chromium on PATH.
 report-picture: reports
-	$(BIN)/python reports/picture.py reports/report.html docs/report.png
+	$(BIN)/python reports/picture.py reports/scan.json docs/report.png

@@ -112,8 +112,8 @@ def unmarked(text: str) -> str:
     return "".join(piece for piece, _ in spans(text))
 
 
-def in_words(parts: Sequence[str], most: int | None = None, noun: str = "") -> str:
-    """`a, b and c`. Beyond `most`, the rest is counted."""
+def in_words(parts: Sequence[str], most: int | None = None, noun: str = "", lead: str = "") -> str:
+    """`a, b and c`. Beyond `most`, the rest is counted, after `lead`."""
     if most and len(parts) > most + 1:
-        parts = [*parts[:most], f"{len(parts) - most} other {noun}s"]
+        parts = [*parts[:most], f"{lead}{len(parts) - most} other {noun}s"]
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

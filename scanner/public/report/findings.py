@@ -90,7 +90,7 @@ def _broken_hooks(name: str, harness: Source) -> Iterator[Finding]:
     if events := sorted(broken, key=lambda event: -broken[event].sum(FAILED)):
         parts = [f"{harness.total(broken[event].counts(FAILED))} at {code(event)}" for event in events]
         text = f"{name}'s hooks failed, timed out or were cut off {_times(harness, HOOK_FAILURES.path)}"
-        yield Finding(f"{text}: {in_words(parts, _MOST_NAMED, 'event')}.", 80, "hooks", urgent=True)
+        yield Finding(f"{text}: {in_words(parts, _MOST_NAMED, 'event', 'the rest at ')}.", 80, "hooks", urgent=True)
 
 
 def _denials(name: str, harness: Source) -> Iterator[Finding]:
@@ -133,7 +133,7 @@ def _stops(name: str, harness: Source) -> Iterator[Finding]:
         text = f"`Stop` hooks sent {name} back to work {_times(harness, blocks)} when it wanted to end its turn{run}."
         yield Finding(text, 50, "hooks")
     if harness.sum("hooks.refused_prompts"):
-        yield Finding(f"Hooks refused {harness.amount('prompt', 'hooks.refused_prompts')} to {name}.", 45, "hooks")
+        yield Finding(f"{name}'s hooks refused {harness.amount('prompt', 'hooks.refused_prompts')}.", 45, "hooks")
 
 
 def _stop_time(name: str, harness: Source) -> Iterator[Finding]:

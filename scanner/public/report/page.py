@@ -94,7 +94,7 @@ def _figure(title: str, chart: Chart) -> str:
 
 def _table(table: ReportTable) -> str:
     def cell(tag: str, text: str, side: str) -> str:
-        classes = " ".join(["n"] * (side == "r") + ["zero"] * (text == "0"))
+        classes = "" if side == "l" else "n zero" if text == "0" else "n"
         return f'<{tag} class="{classes}">{_text(text)}</{tag}>' if classes else f"<{tag}>{_text(text)}</{tag}>"
 
     head, *rows = (

@@ -15,7 +15,7 @@ _MOST_NAMED = 4
 _RANGES = [
     (Figure("the share of tool calls that were denied", "denials.total", of="tools.calls"), 70, "denials"),
     *(
-        (Figure(f"the share of calls made {how}", path, of="tools.calls"), 65, "denials")
+        (Figure(f"the share of calls known to be made {how}", path, of="tools.calls"), 65, "denials")
         for path, how in UNCHECKED.items()
     ),
     (Figure("the number of tool calls", "tools.calls"), 55, "tools"),
@@ -55,15 +55,16 @@ def _where(scans: Mapping[str, Source], path: str) -> str:
     parts = [f"{scans[label].total(scans[label].counts(path))} in {label}" for label in having]
     unknown = [label for label in scans if scans[label].counts(path) is None]
     rest = f" (not recorded in {in_words(unknown, _MOST_NAMED, 'scan')})" if unknown else ""
-    return in_words(parts, _MOST_NAMED, "scan") + rest if parts else ""
+    return in_words(parts, _MOST_NAMED, "scan", "some in ") + rest if parts else ""
 
 
 def _range(figure: Figure, scans: Mapping[str, Source]) -> str:
+    """A small count of a coarse scan gives no share, nor does a 0 there, which may lie among the rare."""
     sizes = {
         label: scan.sum(figure.path) / (scan.sum(figure.of) if figure.of else 1)
         for label, scan in scans.items()
         if scan.counts(figure.path) is not None
-        and (not figure.of or (scan.sum(figure.of) and not (scan.coarse and 0 < scan.sum(figure.path) < SMALL)))
+        and (not figure.of or (scan.sum(figure.of) and not (scan.coarse and scan.sum(figure.path) < SMALL)))
     }
     if len(sizes) < 2 or not any(sizes.values()):
         return ""

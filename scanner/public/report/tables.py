@@ -134,9 +134,11 @@ def stacked(
     return Bars(list(bars), series, totals, unit, direction) if series else None
 
 
-def one_bar_each(source: Source, words: Iterable[str], terms: Terms, unit: str, colour: str = "") -> Bars:
-    """Without a `colour`, each word has its own."""
+def one_bar_each(source: Source, words: Iterable[str], terms: Terms, unit: str, colour: str = "") -> Bars | None:
+    """Without a `colour`, each word has its own. Counts that are all "1 to 9" have no lengths to compare."""
     counts = {word: (source / word).sum() for word in words}
+    if source.coarse and max(counts.values(), default=0) < SMALL:
+        return None
     colours = {word: colour or terms.get(word, Term("")).colour for word in counts}
     series = [
         Series("", paint, [count * (colours[word] == paint) for word, count in counts.items()])

@@ -55,6 +55,12 @@ def test_each_column_is_as_exact_as_its_scan():
     assert not any("denied" in text for text in findings(report))
 
 
+def test_a_mode_that_is_too_rare_to_name_is_not_said_to_be_unused():
+    often, seldom = (scan_of({"tools": {"calls": 100, "by_mode": {"bypassPermissions": count}}}) for count in (50, 3))
+    assert any("from 3.0% in Scan 2 to 50.0% in Scan 1" in text for text in findings(compose(often, seldom)))
+    assert not any("bypassPermissions" in text for text in findings(compose(often, coarsen(seldom))))
+
+
 def test_scans_that_count_in_different_ways_have_no_total():
     text = as_markdown(person(5, 0), person(9, 0, options={"keep_copies": True}))
     assert "Scan 2 was made with `--keep-copies`" in text
