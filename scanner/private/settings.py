@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import Any, get_args
 
 from scanner.actions import of_command
-from scanner.errors import ScanError
+from scanner.errors import NothingFoundError, ScanError, argument
+from scanner.harnesses.registry import REGISTRY
 from scanner.pipeline.request import Paths, Request, StrPath, When
 from scanner.pipeline.run import Analysis, analyse
 from scanner.policy import checks
 from scanner.policy.history import PastCall, Tally, apply
 from scanner.policy.model import Hook, Mistake, Name, Rule, Source
 from scanner.private.configured import Configured, configured, masked, owner_of
+from scanner.reading import spool
 
 Row = dict[str, Any]
 LEVELS = ("mistake", "advice")
@@ -26,6 +28,7 @@ def findings(setups: Sequence[Configured]) -> list[Row]:
     return [_mistake(each, mistake) for each, mistake in sorted(found, key=lambda pair: pair[1].advice)]
 
 
+@spool.kept()
 def settings(
     paths: Paths = None,
     *,
@@ -52,9 +55,7 @@ def inspect(request: Request, project: Path, history: bool, read: Callable[[Requ
         return settings_view(setups, None)
     try:
         analysis = read(replace(request, paths=transcripts or None))
-    except ScanError as error:
-        if "transcript found" not in str(error):
-            raise
+    except NothingFoundError as error:
         view = settings_view(setups, [])
         view["not_checked"] += [f"Past calls: {error}"] if transcripts else []
         return view
@@ -100,7 +101,7 @@ def parse_conditions(text: str) -> list[str]:
     words = [word.strip().lower() for word in text.split(",")]
     known = (*LEVELS, *get_args(Name))
     if any(word not in known for word in words):
-        raise ScanError(f"--fail-on takes a list of {', '.join(known)}")
+        raise ScanError(f"{argument('fail_on')} takes a list of {', '.join(known)}")
     return words
 
 
@@ -141,11 +142,17 @@ def _common(setup: Configured, entry: Hook | Rule, tally: Tally | None) -> Row:
     return {**_place(setup, entry.source), "in_force": not entry.off, "off": entry.off, **counts}
 
 
+def _does_something(past: PastCall) -> bool:
+    """To answer a question or to accept a plan is no approval that a rule could spare."""
+    call = past.call
+    return bool(REGISTRY[past.harness].actions.action_of(call.tool, call.input, call.cwd).steps)
+
+
 def _approved_by_hand(past: Sequence[PastCall], mask: Callable[[str], str]) -> list[Row]:
     """Commands go together by program and subcommand, and other calls by tool."""
     groups: dict[tuple[str, str, str], Counter[str | None]] = defaultdict(Counter)
     for one in past:
-        if one.by_hand:
+        if one.by_hand and _does_something(one):
             command = one.call.text("command") if one.call.tool == "Bash" else None
             programs = of_command(command, one.call.cwd).programs if command else ()
             main = max(programs, key=lambda program: program.weight, default=None)

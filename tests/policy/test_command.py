@@ -144,5 +144,9 @@ def test_approvals_by_hand_go_by_program_and_subcommand(machine):
         folder / "a.jsonl", session("a", machine.project, "git push", "git push", "git push -f", "git tag", **by_hand)
     )
     write(folder / "b.jsonl", session("b", machine.project, "make", "make", **by_rule))
+    asking = session("c", machine.project)
+    for _ in range(2):
+        asking.result(asking.call("AskUserQuestion", input={"questions": []}), **by_hand)
+    write(folder / "c.jsonl", asking)
     (row,) = settings(project=machine.project)["approved_by_hand"]
     assert (row["program"], row["command"], row["count"]) == ("git push", "git push", 3)
