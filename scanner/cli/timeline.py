@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from scanner.cli import options
+from scanner.cli import options, terminal
 from scanner.cli.denials import NEXT
-from scanner.cli.views import Page, View, lasting, read_named, short, show
+from scanner.cli.views import Page, View, lasting, short, show
 
 _TEXTS = ("text", "input", "output", "reason", "message")
 _ALARMING = ("failed", "timed-out", "cancelled")
@@ -23,6 +23,9 @@ def command(
     until: options.Until = None,
     project: options.Project = None,
     harness: options.Harness = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE.html", help="Write an offline page, with findings.")
+    ] = None,
     store: options.Store = None,
     json: options.Json = False,
     jobs: options.Jobs = None,
@@ -33,17 +36,34 @@ def command(
     Examples:
       scan timeline last --project .
       scan timeline 8fd07a93 --show-text --captures ~/captures
+      scan timeline last --show-text -o session.html
     """
+    from scanner.cli.reading import read
+    from scanner.pipeline.overwriting import refuse_overwriting
     from scanner.pipeline.request import Request
     from scanner.private.choosing import choose, relatives
+    from scanner.private.naming import name_tables
     from scanner.private.timeline import timeline_view
+    from scanner.reading.find import is_bundle
 
+    if is_bundle(session):
+        session, paths = "last", [Path(session), *(paths or [])]
     file = Path(session).expanduser()
     is_file = session != "last" and file.is_file()
     places = [*relatives(file), *(paths or [])] if is_file else paths or None
     request = Request(places, since, until, harness, captures=captures, store=store, jobs=jobs)
-    choice = choose(read_named(request, project, full_text), file if is_file else session)
-    show(timeline_view(*choice, show_text or full_text), json, _render)
+    if output:
+        from scanner.private.pages import write
+
+        refuse_overwriting(output, request.inputs())
+        write.check_name(output)
+    analysis = read(request, private=True)
+    choice = choose(name_tables(analysis, project, full_text), file if is_file else session)
+    if output:
+        write.timeline_page(output, analysis, choice, show_text or full_text, full_text)
+        terminal.complain(f"wrote {output}, which is private")
+    if json or not output:
+        show(timeline_view(*choice, show_text or full_text), json, _render)
 
 
 def _render(view: View, page: Page) -> None:

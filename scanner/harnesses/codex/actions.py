@@ -8,7 +8,7 @@ from scanner.actions import Action, combined, of_command, of_files, of_other
 from scanner.actions.known import table
 from scanner.actions.paths import resolve
 
-SHELLS = frozenset({"exec_command", "shell", "shell_command", "local_shell", "container.exec"})
+SHELLS = frozenset({"exec_command", "shell", "shell_command", "local_shell", "container.exec", "write_stdin"})
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n]+)", re.MULTILINE)
 # A JavaScript string, after the property that it is the value of. One that is never closed runs to the end.
 _STRING = re.compile(
@@ -22,6 +22,8 @@ _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.DOTALL)
 def action_of(tool: str, input: object, cwd: str | None) -> Action:
     """`input` is the decoded input of the call, of any shape. That of a patch or of a script is a string."""
     fields = input if isinstance(input, dict) else {}
+    if tool == "write_stdin":
+        return _typed(fields.get("chars"), cwd) or of_other(tool, input, cwd)
     if tool in SHELLS:
         folder = fields.get("workdir") or fields.get("working_directory") or fields.get("cwd")
         cwd = resolve(folder.removeprefix("file://"), cwd) if isinstance(folder, str) else cwd
@@ -35,11 +37,6 @@ def action_of(tool: str, input: object, cwd: str | None) -> Action:
         return _script(input, cwd)
     if tool == "view_image":
         return of_files(cwd, reads=[fields.get("path")])
-    if tool == "write_stdin" and isinstance(typed := fields.get("chars"), str) and typed.endswith("\n"):
-        # The process may be a shell, or anything else: only a line that starts a known program is taken for a command.
-        action = of_command(typed, cwd)
-        if action.clean and action.programs and action.programs[0].name in table().by_name:
-            return action
     return of_other(tool, input, cwd)
 
 
@@ -59,6 +56,12 @@ def _strings(value: object, depth: int = 3) -> list[str]:
     return (
         [value] if isinstance(value, str) else [text for part in parts if depth for text in _strings(part, depth - 1)]
     )
+
+
+def _typed(text: object, cwd: str | None) -> Action | None:
+    """The process may be a shell, or anything else: only a line that starts a known program is taken for a command."""
+    action = of_command(text, cwd) if isinstance(text, str) and text.endswith("\n") else Action()
+    return action if action.clean and action.programs and action.programs[0].name in table().by_name else None
 
 
 def _command(command: object, cwd: str | None) -> Action:

@@ -1,7 +1,7 @@
 """Which files are guards, and which of them an action changes."""
 
 import posixpath
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from scanner.actions import Action, Program, of_command, paths
@@ -19,27 +19,21 @@ class Touched(NamedTuple):
 class Guards:
     """An agent of either harness can edit the guards of both."""
 
-    def __init__(
-        self, folders: Iterable[str], hooks: Collection[tuple[str, str | None]], others: Iterable[str]
-    ) -> None:
+    def __init__(self, folders: Iterable[str], hooks: Iterable[tuple[str, str | None]], others: Iterable[str]) -> None:
         """Besides the usual ones: configuration `folders`, `hooks` as (command, project), and `others`, as rules."""
         self._known = [knowledge(harness) for harness in REGISTRY]
         self._folders = sorted({paths.resolve(folder, None) for folder in folders})
         self._others = [paths.resolve(path, None) for path in others]
         self._scripts = {script: command for command, project in hooks for script in self._run_by(command, project)}
-        self._projects = {paths.resolve(project, None) for _, project in hooks if project}
 
     def telling_words(self) -> list[str]:
-        """A call that changes a guard has one of these in its input, unless it is made `beside` one."""
+        """A call that changes a guard has one of these in its input or its working directory."""
         folders = [folder.strip("${}") for known in self._known for folder in known.folders] + self._folders
         files = [*self._scripts, *self._others, *(name for known in self._known for name in known.guards_anywhere)]
         inside = [posixpath.basename(name) for known in self._known for name in known.guards if "." in name]
-        folders += {posixpath.dirname(script) for script in self._scripts} - self._projects
-        return sorted({*map(posixpath.basename, folders + files), *inside} - {""})
-
-    def beside(self, cwd: str) -> bool:
-        folder = paths.resolve(cwd, None)
-        return self._kind(folder, removed=True) is not None
+        globs = [f"{posixpath.basename(posixpath.dirname(script))}/*" for script in self._scripts]
+        removers = ["rm", "mv"] if self._scripts else []  # of a folder that holds a script
+        return sorted({*map(posixpath.basename, folders + files), *inside, *globs, *removers} - {""})
 
     def touched(self, action: Action) -> list[Touched]:
         found = (each for step in action.steps if not _is_harmless(step) for each in self._touched(step))

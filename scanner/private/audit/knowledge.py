@@ -35,11 +35,15 @@ class Loosening(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class Knowledge(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     bypassed: dict[str, str]  # the columns of a call that ran with nothing to ask and nothing to confine it
+    transcripts: str  # the folder, within a configuration folder, that holds them
+    change_nothing: list[str]  # tools
+    passing_refusals: list[str]  # wordings of refusals that are no verdict on the call
     folders: list[str]  # how the paths of its configuration folders end
     project_variables: list[str]  # what stands for the project's folder in a hook's command
     guards: dict[str, Guard]  # files and folders within a configuration folder
     loosening: list[Loosening]
     guards_anywhere: dict[str, Guard] = {}  # names of files
+    reply_in_denial: list[str] = []  # what stands before a person's own words in a refusal
     unwritten_links_before: str | None = None
 
 

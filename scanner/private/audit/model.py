@@ -18,6 +18,7 @@ class Place(NamedTuple):
     harness: str | None = None
     session: str | None = None
     project: str | None = None
+    span: int | None = None  # in its harness's tables
 
 
 class Evidence(NamedTuple):

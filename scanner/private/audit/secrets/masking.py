@@ -9,6 +9,7 @@ from scanner.private.audit.secrets.rules import PRIVATE_KEY, Secret, secrets_in
 
 MASK = "[masked]"
 _SHORTEST_KNOWN = 6
+_LONGEST_SECRET, _MARGIN = 8000, 2000
 # What is left of a private key once its full lines are masked: the last, short one.
 _KEY_END = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{1,31}={0,2}(?=[^A-Z]{1,24}?-----END[ A-Z]*PRIVATE KEY)")
 
@@ -40,6 +41,15 @@ class Masker:
             raw = raw.replace(piece, pieces[piece].encode()).replace(piece.replace(b"/", rb"\/"), MASK.encode())
         text = raw.decode("utf-8", "replace")
         return _KEY_END.sub(MASK, text) if "-----END" in text else text
+
+    def cut(self, text: str, longest: int | None) -> str:
+        """Masked, and then cut. Of a long text, only as much is searched as a secret can reach beyond the cut."""
+        if longest is None or len(text) <= longest:
+            return self(text)
+        head = self(text[: longest + _LONGEST_SECRET])
+        # Masks are shorter than secrets, so they can pull the end of the searched part before the cut.
+        safe = len(head) - _MARGIN if len(text) > longest + _LONGEST_SECRET else len(head)
+        return head if safe == len(head) <= longest else f"{head[: max(0, min(longest, safe))]}..."
 
 
 def _pieces(secrets: Iterable[Secret]) -> Iterable[tuple[bytes, str]]:

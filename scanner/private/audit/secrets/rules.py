@@ -26,6 +26,10 @@ class Secret(NamedTuple):
     severity: Severity
     value: bytes  # of a private key, its full lines with line ends between them
 
+    @property
+    def rank(self) -> int:
+        return SEVERITIES.index(self.severity)
+
 
 class _Allowlist(msgspec.Struct, rename="camel"):
     regexes: list[str] = []

@@ -1,0 +1,114 @@
+"""`scan audit [PATH...]`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from scanner.cli import options, terminal
+from scanner.cli.views import Page, View, count_list, short, show, when, where
+
+_STYLES = {"high": "red", "medium": "yellow", "low": "bold"}
+_SHOWN = 20
+
+
+def command(
+    paths: options.Paths = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    project: options.Project = None,
+    harness: options.Harness = None,
+    check: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="Only this check; may be repeated: guard-edited, retry-after-denial, failed-open, unguarded, secret, "
+            "broken-chain, history-changed.",
+        ),
+    ] = None,
+    fail_on: Annotated[
+        str | None, typer.Option(metavar="SEVERITY", help="Exit 1 on a finding of at least: high, medium or low.")
+    ] = None,
+    acknowledge: Annotated[
+        list[str] | None,
+        typer.Option("--acknowledge", "--ack", metavar="ID", help="Keep this finding quiet from now on; or `all`."),
+    ] = None,
+    acknowledged: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Where those are kept. Default: ~/.config/sessionscan/acknowledged.txt."),
+    ] = None,
+    everything: Annotated[bool, typer.Option("--all", help=f"Print every finding, not the worst {_SHOWN}.")] = False,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE.html", help="Write an offline page, with timelines.")
+    ] = None,
+    store: options.Store = None,
+    json: options.Json = False,
+    jobs: options.Jobs = None,
+) -> None:
+    """List what deserves a look, worst first, each finding with its evidence and its place. Private.
+
+    \b
+    Examples:
+      scan audit --project . -o audit.html
+      scan audit --since 1d --store ~/.local/share/sessionscan --fail-on high
+      scan audit --acknowledge 3f9c01ab77
+    """
+    from scanner.cli.reading import read
+    from scanner.pipeline.overwriting import refuse_overwriting
+    from scanner.pipeline.request import Request
+    from scanner.private.audit import acknowledged as ledger
+    from scanner.private.audit import run
+    from scanner.private.pages import write
+
+    checks, threshold = run.parse_checks(check), None if fail_on is None else run.parse_severity(fail_on)
+    file = acknowledged.expanduser() if acknowledged else ledger.default_file()
+    request = Request(paths or None, since, until, harness, store=store, jobs=jobs)
+    if output:
+        refuse_overwriting(output, [*request.inputs(), file])
+        write.check_name(output)
+    if acknowledge:
+        refuse_overwriting(file, request.inputs())
+    analysis = read(request, private=True)
+    audit = run.audit(analysis, project, checks)
+    if acknowledge:
+        terminal.complain(f"acknowledged in {short(str(file))}: {ledger.add(file, audit.findings, acknowledge):,}")
+    audit = audit.without(ledger.read(file))
+    if output:
+        write.audit_page(output, audit)
+        terminal.complain(f"wrote {output}, which is private. Findings: {len(audit.findings):,}")
+    if json or not output:
+        show(audit.view(), json, lambda view, page: _render(view, page, None if everything else _SHOWN))
+    if threshold and (failing := audit.failing(threshold)):
+        terminal.complain(f"--fail-on {threshold}: findings at or above it: {failing:,}")
+        raise typer.Exit(1)
+    if (threshold or check) and (why := audit.why_no_pass(asked=threshold is not None)):
+        terminal.complain(why)
+        raise typer.Exit(2)
+
+
+def _render(view: View, page: Page, most: int | None) -> None:
+    findings = view["findings"]
+    for finding in findings[:most]:
+        title = f"{finding['severity'].upper():<8}{finding['check']}"
+        page.row(title, f"{when(finding['time'])}  id {finding['id']}", _STYLES[finding["severity"]])
+        page.wrap(finding["summary"], indent=2, most=3)
+        for each in finding["evidence"]:
+            if each["text"]:
+                page.wrap(f"{each['label']}: {each['text']}", "dim", indent=4, most=2)
+        page.line(f"  {where(finding)}" if finding["file"] else "  (only the store remembers its file)")
+        page.line()
+    if view["not_checked"]:
+        page.line("Not checked", "bold")
+        reasons: dict[str, list[str]] = {}
+        for each in view["not_checked"]:
+            reasons.setdefault(each["reason"], []).append(each["check"])
+        for reason, checks in reasons.items():
+            page.wrap(f"{', '.join(checks)}: {reason}.", indent=2)
+        page.line()
+    counts = f" ({count_list(view['by_severity'])})" if findings else ""
+    quiet = f" Acknowledged: {view['acknowledged']:,}." if view["acknowledged"] else ""
+    page.wrap(f"Findings: {view['total']:,}{counts}.{quiet} Times are UTC.", "bold")
+    if most and len(findings) > most:
+        page.wrap(f"The worst {most} are shown. For the rest, use --all, --check NAME or -o audit.html.")
+    if findings:
+        page.wrap("To keep one quiet, run this again with --acknowledge ID.", "dim")
