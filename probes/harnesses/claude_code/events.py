@@ -2,9 +2,9 @@
 
 EVENTS = (
     "Setup", "SessionStart", "InstructionsLoaded", "UserPromptExpansion", "UserPromptSubmit", "MessageDisplay",
-    "PreToolUse", "PermissionRequest", "PermissionDenied", "PostToolUse", "PostToolUseFailure", "PostToolBatch",
-    "SubagentStart", "SubagentStop", "TaskCreated", "TaskCompleted", "TeammateIdle", "Stop", "StopFailure",
-    "Notification", "Elicitation", "ElicitationResult", "ConfigChange", "CwdChanged", "DirectoryAdded",
-    "FileChanged", "WorktreeCreate", "WorktreeRemove", "PreCompact", "PostCompact", "PreModelSwitch",
-    "PostModelSwitch", "SessionEnd",
+    "PreSkillShellCommand", "PreToolUse", "PermissionRequest", "PermissionDenied", "PostToolUse",
+    "PostToolUseFailure", "PostToolBatch", "SubagentStart", "SubagentStop", "TaskCreated", "TaskCompleted",
+    "TeammateIdle", "Stop", "StopFailure", "Interrupt", "Notification", "Elicitation", "ElicitationResult",
+    "ConfigChange", "CwdChanged", "DirectoryAdded", "FileChanged", "WorktreeCreate", "WorktreeRemove", "PreCompact",
+    "PostCompact", "PreModelSwitch", "PostModelSwitch", "SessionEnd",
 )  # fmt: skip
