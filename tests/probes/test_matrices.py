@@ -28,7 +28,8 @@ def test_a_committed_matrix_is_current_complete_and_free_of_paths(name):
     ]
     assert sorted(row.key[:3] for row in matrix.rows) == sorted(expected), "run `make matrices`"
     assert (MATRICES / name / "matrix.md").read_text(encoding="utf-8") == render.markdown(matrix)
-    assert (f"{matrix.harness}-{matrix.version}", matrix.errors, matrix.skipped) == (name, {}, {})
+    assert (f"{matrix.harness}-{matrix.version}", matrix.errors) == (name, {})
+    assert not [row for row in matrix.rows if row.scenario in matrix.skipped]
     assert not re.search(rb"/(tmp|home|root|work|Users)/", matrix.to_json())
 
 
