@@ -14,7 +14,12 @@ if TYPE_CHECKING:
 def command(
     paths: Annotated[
         list[Path],
-        typer.Argument(metavar="PATH", help="Files or folders to copy.", show_default=False, readable=False),
+        typer.Argument(
+            metavar="PATH",
+            help="Files, folders or archives to copy; - is standard input.",
+            show_default=False,
+            readable=False,
+        ),
     ],
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", help="A new or empty folder, outside every PATH.")

@@ -1,5 +1,6 @@
 """Join a harness's vocabulary and its sanitize.toml into one tree, which says what may stand at each path."""
 
+import copy
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -69,6 +70,7 @@ class _Lists(_Strict, frozen=True):
     words: dict[str, list[str]] = {}
     stems: dict[str, list[str]] = {}
     wording: dict[str, list[str]] = {}
+    same_as: dict[str, str] = {}
 
 
 class _File(_Strict, frozen=True):
@@ -77,6 +79,7 @@ class _File(_Strict, frozen=True):
     texts: TextRules = TextRules()
     key_prefixes: list[str] = []
     id_prefixes: list[str] = []
+    id_wrappers: list[str] = []
     session_at: tuple[str, ...] = ()
     time_at: tuple[str, ...] = ("timestamp",)
     names: list[str] = []
@@ -100,13 +103,14 @@ class Allowlists:
     harnesses: Mapping[str, Allowlist]
     captures: Allowlist  # one for all harnesses, since a payload does not say whose it is
     id_prefixes: tuple[str, ...]
+    id_wrappers: tuple[str, ...]  # prefixes after which another id stands
     names: tuple[str, ...]  # templates, for the last steps of a path
 
 
 def load(vocabulary: Vocabulary) -> Allowlists:
-    harnesses, payload, id_prefixes, names = {}, Place(), set(), []
+    harnesses, payload, files = {}, Place(), {name: _read(name) for name in vocabulary.harnesses}
     for name, words in vocabulary.harnesses.items():
-        file = _read(name)
+        file = files[name]
         root = _from_vocabulary(words, file.key_prefixes)
         _add(root, file.records, words)
         events, tools = words.fields["hook_event"], words.fields["tool"]
@@ -116,14 +120,18 @@ def load(vocabulary: Vocabulary) -> Allowlists:
         for key in words.fields["capture_key"]:
             payload.keys.setdefault(key, Place())
         _add(payload, file.captures, words)
-        id_prefixes.update(file.id_prefixes)
-        names += file.names
     captures = Allowlist(
         payload,
         events=frozenset().union(*(allowlist.events for allowlist in harnesses.values())),
         tools=frozenset().union(*(allowlist.tools for allowlist in harnesses.values())),
     )
-    return Allowlists(harnesses, captures, tuple(sorted(id_prefixes)), tuple(names))
+    return Allowlists(
+        harnesses,
+        captures,
+        id_prefixes=tuple(sorted(prefix for file in files.values() for prefix in file.id_prefixes)),
+        id_wrappers=tuple(wrapper for file in files.values() for wrapper in file.id_wrappers),
+        names=tuple(name for file in files.values() for name in file.names),
+    )
 
 
 def _read(harness: str) -> _File:
@@ -189,6 +197,11 @@ def _add(root: Place, lists: _Lists, words: Words) -> None:
     for pattern, tables in lists.wording.items():
         for place in places(pattern):
             place.tables = tuple(tables)
+    for pattern, source in lists.same_as.items():
+        model = copy.deepcopy(_at(root, source) if source else root)  # as it is now, so that nothing nests without end
+        for place in places(pattern):
+            for name in Place.__slots__:
+                setattr(place, name, getattr(model, name))
 
 
 def _admit(place: Place, name: str, words: Words) -> None:

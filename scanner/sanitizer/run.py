@@ -69,7 +69,8 @@ def sanitize(
     original = counts.scan(roots, dumps if named or dumps.files else None, extra_words, warn)
     if not transcripts:
         raise NothingFoundError(f"no transcript found. Looked in: {', '.join(roots)}")
-    standins = StandIns(allowlists.id_prefixes, 0 if keep_times else random_shift(counts.first_month(original)))
+    shift = 0 if keep_times else random_shift(counts.first_month(original))
+    standins = StandIns(allowlists.id_prefixes, shift, allowlists.id_wrappers)
     with destination.drafted(Path(output)) as draft:
         writer = Writer(draft, allowlists, standins, Parsers(settings.vocabulary))
         meter = _Meter(sum(file.size for file, _ in transcripts), progress)

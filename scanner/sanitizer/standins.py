@@ -27,10 +27,11 @@ def random_shift(first_month: str | None) -> int:
 class StandIns:
     """Equal values get equal stand-ins. The key, the shift and the labels live only as long as this object."""
 
-    def __init__(self, id_prefixes: tuple[str, ...], shift: int) -> None:
+    def __init__(self, id_prefixes: tuple[str, ...], shift: int, id_wrappers: tuple[str, ...] = ()) -> None:
         self.issued: set[str | int] = set()  # the ids and times given out, which look like real ones
         self._keyed = hashlib.blake2b(key=secrets.token_bytes(32), digest_size=16)
         self._id_prefixes = id_prefixes
+        self._id_wrappers = id_wrappers
         self._shift = shift
         self._numbers: defaultdict[str, dict[bytes, int]] = defaultdict(dict)
 
@@ -43,15 +44,18 @@ class StandIns:
         return f"<{kind}-{self.number(kind, value)}>"
 
     def id(self, value: str) -> str:
+        wrapper = next(filter(value.startswith, self._id_wrappers), "")
+        fresh = wrapper + self._plain_id(value.removeprefix(wrapper))
+        self.issued.add(fresh)
+        return fresh
+
+    def _plain_id(self, value: str) -> str:
         if UUID.fullmatch(value):
             return self.uuid(value)
         digits = self._digest(value).hex()
         if len(value) < _LONG_ID:
-            fresh = digits[:12]
-        else:
-            fresh = next(filter(value.startswith, self._id_prefixes), "") + digits[:24]
-        self.issued.add(fresh)
-        return fresh
+            return digits[:12]
+        return next(filter(value.startswith, self._id_prefixes), "") + digits[:24]
 
     def uuid(self, value: str) -> str:
         fresh = str(uuid.UUID(bytes=self._digest(value), version=4))

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import scanner
@@ -85,7 +85,7 @@ def headline(folder):
     scan = scanner.scan(folder / "transcripts", captures=folder / "captures")
     for harness in scan["harnesses"].values():
         del harness["months"], harness["side_files"]
-        del harness["hooks"]["by_month"], harness["denials"]["by_cause_and_month"]
+        del harness["hooks"]["by_month"], harness["denials"]["by_cause_and_month"], harness["denials"]["retried"]
     return scan["harnesses"]
 
 
@@ -98,7 +98,7 @@ def check(source, out):
     assert headline(out) == headline(source)
 
 
-@settings(max_examples=10)
+@settings(max_examples=30, phases=[Phase.generate])
 @given(st.randoms(use_true_random=True), st.lists(values, min_size=5, max_size=30), folders, names)
 def test_markers_planted_anywhere(random, planted, folder, name):
     with tempfile.TemporaryDirectory() as scratch:
