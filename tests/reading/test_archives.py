@@ -9,9 +9,13 @@ import tempfile
 import zipfile
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import scanner
+from scanner.pipeline.classify import Classifier
 from scanner.reading import archives, spool, streams
+from scanner.reading.find import find
 from tests.records import busy_rollout, busy_session, command, lines, write
 
 SESSION = "config/projects/-app/s1.jsonl"
@@ -130,6 +134,20 @@ def test_a_cut_archive_is_reported_and_read_as_far_as_it_goes(tmp_path, kind, ca
     write(tmp_path / ("a.zip" if kind == "zip" else "a.tar"), data[:-100_000])
     found = counted(scanner.scan(tmp_path))
     assert (found["read"], found["unreadable"]) == (1 if kind == "zip" else 2, 1) and "cut short" in caplog.text
+
+
+@pytest.mark.parametrize("kind", ["zip", "", "gz", "zst", "bz2", "xz"])
+@given(changes=st.lists(st.tuples(st.floats(0, 1, exclude_max=True), st.binary(max_size=4)), min_size=1, max_size=3))
+def test_no_damage_to_an_archive_ends_a_scan_or_goes_uncounted(tmp_path, kind, changes):
+    data = bytearray(packed({SESSION: FILES[SESSION][:700], "b.jsonl": b"{}\n"}, kind).rstrip(b"\0") + bytes(22))
+    for place, other in changes:
+        data[int(place * len(data)) : int(place * len(data)) + max(1, len(other))] = other
+    with spool.kept():
+        found = find([str(write(tmp_path / "a.zip", bytes(data)))], Classifier())
+        for file in found.files:
+            with streams.open_source(file.path) as source:
+                source.stream.read()
+    assert found.files or found.unreadable or found.over_limit
 
 
 def test_a_damaged_header_is_not_taken_for_the_end(tmp_path):

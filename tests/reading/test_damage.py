@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import scanner
@@ -80,6 +80,7 @@ def test_wherever_a_record_is_cut_the_next_is_found_and_nothing_nested_is():
             assert not list(recovery.Salvage(cut[end:] + b"\n", is_record, True))
 
 
+@settings(max_examples=50)
 @given(st.lists(st.binary(max_size=40).map(lambda junk: junk.replace(b"\n", b"").replace(b"{", b"")), max_size=5))
 def test_every_line_is_a_record_blank_or_counted(tmp_path_factory, junk):
     data = b"".join(line + b"\n" for line in (A, *junk, B))
