@@ -23,7 +23,7 @@ from scanner.vocabulary import Vocabulary
 PATIENCE = 1000
 
 _GLANCE = 5  # records
-_UNPACKED = 2 << 20  # rows keep their records' bytes alive until they are packed
+_UNPACKED = 1 << 19  # rows keep their records' bytes alive until they are packed
 
 
 class Settings(msgspec.Struct, frozen=True):

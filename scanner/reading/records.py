@@ -22,7 +22,7 @@ MAX_WARNINGS = 3
 # A record and its pointer: line, offset, length and check. Records that share a damaged line differ in the check.
 Located = tuple[Record, int, int, int, int]
 
-_BLOCK = 1 << 18
+_BLOCK = 1 << 16
 _CHECKS = 2**31 - 1
 _INDENTED = re.compile(rb'\s*(?:\[[ \t\r]*\n)?([ \t]*)\{[ \t\r]*\n\1[ \t]+"')
 _ARRAY = re.compile(rb'\s*\[\s*\{\s*"')
@@ -87,7 +87,7 @@ class RecordReader:
         stream = self._source.stream
         if not self._source.seekable:
             return bool(_NEXT_RECORD.match(stream.peek(1)))
-        position, head = stream.tell(), stream.read(_BLOCK)
+        position, head = stream.tell(), stream.read(1 << 20)
         stream.seek(position)
         return bool(_NEXT_RECORD.match(head))
 
