@@ -11,7 +11,8 @@ from scanner.grammars import EARLIEST, LATEST
 from scanner.schema.columns import CELLS, Cell
 from scanner.schema.layout import Layout
 
-_SLAB = 4 << 20
+_SLAB = 1 << 19
+_WORTH_TRIMMING = 24 << 20
 _DTYPES = {"B": pl.UInt8, "I": pl.UInt32, "Q": pl.UInt64, "d": pl.Float64}
 
 
@@ -20,17 +21,18 @@ def frame_of(layout: Layout, pieces: list[bytes]) -> pl.DataFrame:
 
     A time becomes milliseconds. Where it was there but is no plausible date, `<name>_unreadable` says so.
     """
-    slabs = []
-    for number, slab in enumerate(_slabs(pieces), 1):
-        flat = {code: _series(slab, code) for code in {code for code, _ in layout.strides.values()}}
-        columns = {name: flat[code].gather_every(at.step, at.start) for name, (code, at) in layout.strides.items()}
-        decoded = [value for name, cell in layout.columns.items() for value in _decoded(name, cell)]
-        slabs.append(pl.DataFrame(columns).select(decoded))
-        if number % 4 == 0:
+    large = sum(map(len, pieces)) > _WORTH_TRIMMING
+    cells: dict[str, list[bytes]] = {name: [] for name in layout.columns}
+    for slab in _slabs(pieces):
+        for name, column in cells.items():
+            column.append(layout.column(slab, name).tobytes())
+    columns: list[pl.Series] = []
+    for name, cell in layout.columns.items():
+        packed = _series(b"".join(cells.pop(name)), CELLS[cell][0])
+        columns += packed.to_frame(name).select(_decoded(name, cell)).get_columns()
+        if large:
             _trim_heap()
-    frame = pl.concat(slabs, rechunk=False)
-    slabs.clear()
-    return pl.DataFrame([frame.drop_in_place(name).rechunk() for name in frame.columns])
+    return pl.DataFrame(columns)
 
 
 def repeat(values: list[int], counts: list[int]) -> pl.Series:

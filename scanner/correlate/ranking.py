@@ -13,11 +13,11 @@ from scanner.schema.facts import Catalogue
 from scanner.schema.layout import Layouts
 from scanner.schema.parts import Entry, Section
 
-# An id decides only between files that are alike in all that a sanitized copy keeps.
+# Between files of one rank. An id decides only between files that are alike in all that a sanitized copy keeps.
 _CONTENT = (
     *(("records", name) for name in ("head", "body", "version", "time")),
     *(("calls", "tool"), ("results", "verdict"), ("traces", "trace"), ("traces", "duration")),
-    *(("usage", "input"), ("usage", "output"), ("owners", "session")),
+    *(("usage", "input"), ("usage", "output")),
 )
 
 
@@ -34,19 +34,32 @@ def originals_first(files: list[Transcript], catalogue: Catalogue, layouts: Layo
     """A copy is nested, or in a subagent's or a declared fork's file, or in one that begins later, or ends later."""
     content = functools.cache(lambda fact: msgspec.msgpack.encode(catalogue[fact]) if fact else b"")
 
-    def compare(one: Transcript, other: Transcript) -> int:
-        for table, name in _CONTENT:
-            left: Any = layouts[table].column(one.rows(table), name)
-            right: Any = layouts[table].column(other.rows(table), name)
-            if left != right and len(left) == len(right) and layouts[table].columns[name] == "fact":
-                left, right = list(map(content, left)), list(map(content, right))
-            if left != right:
-                return -1 if (len(left), left) < (len(right), right) else 1
-        return 0
+    def resolved(file: Transcript) -> list[Any]:
+        columns = ((layouts[table].column(file.rows(table), name), table, name) for table, name in _CONTENT)
+        return [
+            (len(cells), list(map(content, cells) if layouts[table].columns[name] == "fact" else cells))
+            for cells, table, name in columns
+        ]
+
+    def sessions(file: Transcript) -> list[int]:
+        return list(layouts["owners"].column(file.rows("owners"), "session"))
 
     ranked = sorted(((_rank(file, layouts), file) for file in files), key=itemgetter(0))
-    groups = ([file for _, file in alike] for _, alike in itertools.groupby(ranked, itemgetter(0)))
-    return [file for alike in groups for file in sorted(alike, key=functools.cmp_to_key(compare))]
+    ordered = []
+    for _, group in itertools.groupby(ranked, itemgetter(0)):
+        alike = [file for _, file in group]
+        if len(alike) > 1:
+            alike.sort(key=sessions)
+            if _may_share_records(alike, layouts):
+                alike.sort(key=resolved)
+        ordered += alike
+    return ordered
+
+
+def _may_share_records(files: list[Transcript], layouts: Layouts) -> bool:
+    """If not, their order changes no count."""
+    keys = [set(layouts["records"].column(file.rows("records"), "key")) - {0} for file in files]
+    return not all(keys) or len(set().union(*keys)) < sum(map(len, keys))
 
 
 def _rank(file: Transcript, layouts: Layouts) -> tuple[bool, bool, float, float]:

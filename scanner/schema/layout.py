@@ -19,26 +19,26 @@ class Layout:
         self.columns = dict(sorted(columns.items(), key=lambda column: -struct.calcsize(CELLS[column[1]][0])))
         codes = "<" + "".join(CELLS[cell][0] for cell in self.columns.values())
         row = struct.Struct(codes + "x" * (-struct.calcsize(codes) % 8))
-        self.size, self._pack = row.size, row.pack
-        self.strides: dict[str, tuple[str, slice]] = {}
+        self.size, self.row = row.size, row.pack
+        self._strides: dict[str, tuple[Any, slice]] = {}
         for position, name in enumerate(self.columns, 1):
             width = struct.calcsize(codes[position])
             start = struct.calcsize(codes[:position]) // width
-            self.strides[name] = codes[position], slice(start, None, self.size // width)
-        self._facts = [self.strides[name][1] for name, cell in self.columns.items() if cell == "fact"]
+            self._strides[name] = codes[position], slice(start, None, self.size // width)
+        self._facts = [self._strides[name][1] for name, cell in self.columns.items() if cell == "fact"]
 
     def pack(self, columns: Iterable[Iterable[Any]]) -> bytes:
         """The columns come in the order of `self.columns`."""
-        return b"".join(map(self._pack, *columns))
+        return b"".join(map(self.row, *columns))
 
     def pack_cells(self, cells: Cells) -> bytes:
         """A column that is missing is null."""
         count = len(next(iter(cells.values())))
         return self.pack(cells.get(name, [CELLS[cell][1]] * count) for name, cell in self.columns.items())
 
-    def column(self, rows: bytes, name: str) -> "array[Any]":
-        code, stride = self.strides[name]
-        return array(code, rows)[stride]
+    def column(self, rows: bytes, name: str) -> "memoryview[Any]":
+        code, stride = self._strides[name]
+        return memoryview(rows).cast(code)[stride]
 
     def cells(self, rows: bytes) -> Cells:
         return {name: self.column(rows, name) for name in self.columns}

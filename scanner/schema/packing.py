@@ -1,8 +1,8 @@
-"""Turn a parser's rows into cells, a column at a time. This is where ids are hashed and text is left behind."""
+"""Turn a parser's rows into cells, many at once. This is where ids are hashed and text is left behind."""
 
-from collections.abc import Callable, Iterable
+import functools
+from collections.abc import Callable
 from datetime import UTC, datetime
-from operator import attrgetter
 from typing import Annotated, Any
 
 import msgspec
@@ -10,11 +10,21 @@ from msgspec import Raw
 from xxhash import xxh3_64_intdigest
 
 from scanner.reading.decoding import MISMATCH, load
-from scanner.schema.columns import CELLS, UNREADABLE_TIME, Column
+from scanner.schema.columns import CELLS, UNREADABLE_TIME, Cell
 from scanner.schema.layout import declared, layouts
-from scanner.schema.rows import Row
 
 Digest = Callable[[bytes], int]
+
+# How a value, {0}, becomes a cell whose null is {1}.
+_OR_NULL = "({1} if {0} is None else {0})"
+_HASHED = "(digest({0}.encode('utf-8', 'replace')) if {0} and {0} != MISMATCH else {1})"
+_CELL: dict[Cell, str] = {
+    "count": _OR_NULL,
+    "offset": _OR_NULL,
+    "fact": "{0} or {1}",
+    "id": _HASHED,
+    "short-id": f"{_HASHED} & 0xFFFFFFFF",
+}
 
 _decode_names = msgspec.json.Decoder(list[str | None]).decode
 _decode_times = msgspec.json.Decoder(list[Annotated[datetime, msgspec.Meta(tz=True)] | None]).decode
@@ -53,30 +63,26 @@ def seconds_of(value: object) -> float | None:
 
 class Packer:
     def __init__(self, digest: Digest, private: bool) -> None:
-        self._digest = digest
-        self._tables = {
-            table: (layout, [(attrgetter(name), declared(table, private)[name]) for name in layout.columns])
-            for table, layout in layouts(private).items()
-        }
+        self._pack = functools.cache(lambda table: _packing(table, digest, private))
 
-    def pack(self, table: str, rows: list[Row]) -> bytes:
-        layout, columns = self._tables[table]
-        return layout.pack([self._cells(list(map(get, rows)), column) for get, column in columns])
+    def pack(self, table: str, rows: list[Any]) -> bytes:
+        return self._pack(table)(rows)
 
-    def _cells(self, values: list[Any], column: Column) -> Iterable[Any]:
-        assert column.cell
-        if column.cell == "time":
-            return _times(values)
-        if column.cell == "id":
-            return self._ids(_names(values) if column.json else values)
-        if column.cell == "short-id":
-            return [digest & 0xFFFFFFFF for digest in self._ids(_names(values))]
-        null = CELLS[column.cell][1]
-        return [null if value is None else value for value in values]
 
-    def _ids(self, names: list[str | None]) -> list[int]:
-        digest = self._digest
-        return [digest(name.encode("utf-8", "replace")) if name and name != MISMATCH else 0 for name in names]
+def _packing(table: str, digest: Digest, private: bool) -> Callable[[list[Any]], bytes]:
+    """One comprehension, written out from the schema as `dataclasses` would: a loop for each column costs twice that."""
+    layout, cells, names, sources = layouts(private)[table], [], ["row"], ["rows"]
+    for name, cell in layout.columns.items():
+        value = f"row.{name}"
+        if declared(table, private)[name].json:
+            names.append(name)
+            sources.append(f"{'times' if cell == 'time' else 'names'}([{value} for row in rows])")
+            value = name
+        cells.append(_CELL.get(cell, "{0}").format(value, CELLS[cell][1]))
+    loop = f"for {', '.join(names)} in zip({', '.join(sources)})" if names[1:] else "for row in rows"
+    scope = {"pack": layout.row, "digest": digest, "names": _names, "times": _times, "MISMATCH": MISMATCH}
+    function: Callable[[list[Any]], bytes] = eval(f"lambda rows: b''.join([pack({', '.join(cells)}) {loop}])", scope)
+    return function
 
 
 def _names(values: list[Raw]) -> list[str | None]:

@@ -28,6 +28,7 @@ _SESSIONLESS = {
     "fork-context-ref": "parentSessionId",
 }
 _LONG_ID = 16
+_strict_reply, _strict_user = REPLY.strict, USER_MESSAGE.strict
 
 
 def _role(known: dict[str, Any]) -> Role | None:
@@ -94,15 +95,16 @@ class ClaudeCodeParser(Parser):
         return "sessionId" in record and kind in self.words.fields["type"]
 
     def add(self, record: Record, line: int, offset: int, length: int, check: int) -> None:
-        head, get = self._head(record), record.get
+        head = self._head(record)
         body = head.read_body(record, head) if head.read_body else None
-        if head.has_owner and (record["sessionId"], get("agentId"), head.sidechain) != self._spelled:
+        if head.has_owner and (record["sessionId"], record.get("agentId"), head.sidechain) != self._spelled:
             self._enter(record, head.sidechain)
         if head.is_copy:
             self.links.append(LinkRow(self.index, messages.FORK.decode(record["forkedFrom"]).messageUuid))
         while self._inner and self.nested:
             self.nested.add(self._inner.pop(), line, offset, length, check)
-        time, key, parent = get("timestamp", NOTHING), get("uuid", NOTHING), get("parentUuid", NOTHING)
+        time, key = record.get("timestamp", NOTHING), record.get("uuid", NOTHING)
+        parent = record.get("parentUuid", NOTHING)
         self.records.append(RecordRow(line, offset, length, check, head.shape, body, head.version, time, key, parent))
         self.index += 1
 
@@ -150,7 +152,10 @@ class ClaudeCodeParser(Parser):
             self.owners.append(OwnerRow(self.index, *owner, parent, follows=follows, cwd=cwd, branch=branch))
 
     def _assistant(self, record: Record, head: _Head) -> int:
-        message = REPLY.decode(record.get("message", NOTHING))
+        try:
+            message = _strict_reply(record["message"])
+        except (KeyError, ValueError, RecursionError):
+            message = REPLY.decode(record.get("message", NOTHING))
         response, usage = message.id, message.usage
         error = STRING.decode(record["error"]) if "error" in record else None
         outline: tuple[object, ...] = (error, message.model, message.stop_reason)
@@ -207,7 +212,10 @@ class ClaudeCodeParser(Parser):
         return self.folder.shape([*found, *(("content_block", block) for block in blocks)], role)
 
     def _user(self, record: Record, head: _Head) -> int:
-        content = USER_MESSAGE.decode(record.get("message", NOTHING)).content
+        try:
+            content = _strict_user(record["message"]).content
+        except (KeyError, ValueError, RecursionError):
+            content = USER_MESSAGE.decode(record.get("message", NOTHING)).content
         if isinstance(content, str):
             return self._user_shape(self._user_text(record, head.known, content))
         role: Role | None = None
