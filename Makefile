@@ -23,10 +23,13 @@ docs: $(VENV_READY)
 
 # The scanner is timed with its bytecode in place, as after an install.
 # For example: make bench TREE=~/.claude/projects, or make bench OPTIONS='--copies 4 --runs 7'
+CCUSAGE := .venv/ccusage/node_modules/.bin/ccusage
 bench: $(VENV_READY)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check duckdb
+	test -e $(CCUSAGE) || ! command -v npm >/dev/null || \
+	  npm install --silent --prefix .venv/ccusage --ignore-scripts --no-package-lock ccusage@20.0.24
 	$(BIN)/python -m compileall -q scanner
-	$(BIN)/python -m benchmarks $(if $(TREE),--tree $(TREE)) $(OPTIONS)
+	$(BIN)/python -m benchmarks --ccusage $(CCUSAGE) $(if $(TREE),--tree $(TREE)) $(OPTIONS)
 
 TARGET ?= reader
 SECONDS ?= 600

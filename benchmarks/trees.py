@@ -17,7 +17,7 @@ _HEX = b"0123456789abcdef"
 _WORDS = ("the", "scan", "reads", "each", "line", "once", "and", "counts", "src/app.py", "\n", '"', "é", "{}", "42")
 
 
-def copy_with_fresh_ids(source: Path, target: Path, copies: int) -> None:
+def copy_with_fresh_ids(source: Path, target: Path, copies: int, step: int = 1) -> None:
     """Each copy has ids of its own, so that none is dropped as a duplicate of another."""
     for file in sorted(source.rglob("*.jsonl")):
         data = bytearray(file.read_bytes())
@@ -25,7 +25,7 @@ def copy_with_fresh_ids(source: Path, target: Path, copies: int) -> None:
         places = [(place, int(end.replace(b"_", b"0"), 36) if end.strip(_HEX) else int(end, 16)) for place, end in ends]
         for copy in range(copies):
             for place, ending in places:
-                data[place : place + 4] = b"%04x" % ((ending + copy) % 0x10000)
+                data[place : place + 4] = b"%04x" % ((ending + copy * step) % 0x10000)
             path = target / f"copy-{copy}" / file.relative_to(source)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(data)

@@ -19,6 +19,7 @@ _CONTENT = (
     *(("calls", "tool"), ("results", "verdict"), ("traces", "trace"), ("traces", "duration")),
     *(("usage", "input"), ("usage", "output")),
 )
+_SAMPLE = 24
 
 
 class Transcript(NamedTuple):
@@ -57,8 +58,9 @@ def originals_first(files: list[Transcript], catalogue: Catalogue, layouts: Layo
 
 
 def _may_share_records(files: list[Transcript], layouts: Layouts) -> bool:
-    """If not, their order changes no count."""
-    keys = [set(layouts["records"].column(file.rows("records"), "key")) - {0} for file in files]
+    """If not, their order changes no count. They begin and end together, so a sample of their ids tells."""
+    columns = (layouts["records"].column(file.rows("records"), "key") for file in files)
+    keys = [{*column[:_SAMPLE], *column[-_SAMPLE:]} - {0} for column in columns]
     return not all(keys) or len(set().union(*keys)) < sum(map(len, keys))
 
 

@@ -48,23 +48,25 @@ def retries_of(tables: Tables, texts: Texts, remembered: set[tuple[int, int]]) -
     `remembered` has the ids of pairs that were found while their text could still be read.
     """
     denials = _placed(tables, tables.denials.filter(~pl.col("orphan")))
-    attempts = texts.rows("calls", denials["made"], denials["nth"])
-    wanted = [_action(tables, row) for row in attempts]
+    denials = denials.with_columns(made_at=tables.records["time"].gather(denials["made"]))
+    windows = list(_windows(tables.whole, denials.to_dicts())) if len(denials) else []
+    denials = denials.filter(pl.Series(list(map(bool, windows)), dtype=pl.Boolean))  # most are followed by a prompt
+    attempts = (_action(tables, row) for row in texts.rows("calls", denials["made"], denials["nth"]))
     known = {denial for denial, _ in remembered}
-    asked = [(denial, action) for denial, action in zip(denials.to_dicts(), wanted, strict=True)]
-    asked = [(denial, action) for denial, action in asked if denial["id"] in known or (action and clues(action))]
-    if not asked:
-        return pl.DataFrame(schema=_SCHEMA)
-    windows = list(_windows(tables.whole, [denial for denial, _ in asked]))
-    later = _read(texts, {call for window in windows for call in window})
+    asked = [
+        (denial, window, action, signs)
+        for denial, window, action in zip(denials.to_dicts(), filter(None, windows), attempts, strict=True)
+        if (signs := clues(action) if action else ()) or denial["id"] in known
+    ]
+    later = _read(texts, {call for _, window, _, _ in asked for call in window})
 
     @functools.cache
     def action_of(call: _Call) -> Action | None:
         return _action(tables, later[call])
 
     rows = []
-    for (denial, action), window in zip(asked, windows, strict=True):
-        signs, best = clues(action) if action else (), None
+    for denial, window, action, signs in asked:
+        best = None
         for call in window:
             row = later[call]
             if action is None or isinstance(row, str):
@@ -97,26 +99,27 @@ def _windows(tables: Tables, denials: list[dict[str, Any]]) -> Iterator[list[_Ca
     concerned = pl.Series([denial["conversation"] for denial in denials], dtype=pl.UInt64)
     calls = _calls_in(tables, concerned)
     conversations, times = calls["conversation"].to_list(), calls["time"].to_list()
-    calls = calls.select(_Call._fields)
+    records, threads = calls["record"].to_list(), calls["thread"].to_list()
+    call_at = functools.cache(calls.select(_Call._fields).row)
     prompts = _placed(tables, tables.prompts.select("record")).filter(pl.col("conversation").is_in(concerned.implode()))
-    in_thread: defaultdict[int, list[tuple[float, float]]] = defaultdict(list)
-    in_conversation: defaultdict[int, list[float]] = defaultdict(list)
+    in_thread: defaultdict[int, list[tuple[float, float]]] = defaultdict(lambda: [(math.inf, math.inf)])
+    in_conversation: defaultdict[int, list[float]] = defaultdict(lambda: [math.inf])
     for record, time, thread, conversation in prompts.iter_rows():
-        in_thread[thread].append((record, time))
+        bisect.insort(in_thread[thread], (record, time))
         bisect.insort(in_conversation[conversation], time)
 
     for denial in denials:
         own, time, conversation = denial["thread"], denial["time"], denial["conversation"]
-        here, anywhere = [*in_thread[own], (math.inf, math.inf)], [*in_conversation[conversation], math.inf]
+        here, anywhere = in_thread[own], in_conversation[conversation]
         last_record, last_time = here[bisect.bisect(here, (denial["record"], math.inf))]
         last_time = min(last_time, anywhere[bisect.bisect(anywhere, time)])
         among = bisect.bisect_left(conversations, conversation), bisect.bisect_right(conversations, conversation)
-        first = bisect.bisect_left(times, min(time, tables.records["time"][denial["made"]] or 0), *among)
-        count = min(LOOKAHEAD, max(0, bisect.bisect_right(times, last_time, *among) - first))
+        first = bisect.bisect_left(times, min(time, denial["made_at"] or 0), *among)
+        end = min(first + LOOKAHEAD, bisect.bisect_right(times, last_time, *among))
         yield [
-            call
-            for call in map(_Call._make, calls.slice(first, count).iter_rows())
-            if (denial["after"] <= call.record < last_record if call.thread == own else time < call.time < last_time)
+            _Call._make(call_at(at))
+            for at in range(first, end)
+            if (denial["after"] <= records[at] < last_record if threads[at] == own else time < times[at] < last_time)
         ]
 
 

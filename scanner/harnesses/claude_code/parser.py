@@ -81,6 +81,8 @@ class ClaudeCodeParser(Parser):
         super().begin()
         self._spelled: tuple[object, ...] = ()  # the owner, as the last record spelled it
         self._owner: tuple[object, ...] = ()  # as the last row has it
+        self._reported: tuple[object, ...] = ()
+        self._reported_at = -1
 
     def recognises(self, record: Record) -> bool:
         if "type" not in record:
@@ -171,7 +173,11 @@ class ClaudeCodeParser(Parser):
         if "isUnmetered" in record and head.known["isUnmetered"] is True:  # unless it ends a response that was cut
             response = response.removeprefix("msg_cut_") if response else None
             usage = None if response == message.id else usage
-        if usage and message.model != tokens.SYNTHETIC:
+        # The lines of a response mostly repeat its usage, and one that directly follows its like adds nothing.
+        reported = (response, usage, request := record.get("requestId", NOTHING), message.pausedResponses)
+        repeats = response and self._reported_at == self.index - 1 and reported == self._reported
+        self._reported, self._reported_at = reported, self.index
+        if usage and not repeats and message.model != tokens.SYNTHETIC:
             details = usage.output_tokens_details
             self.usage.append(
                 UsageRow(
@@ -183,7 +189,7 @@ class ClaudeCodeParser(Parser):
                     usage.cache_read_input_tokens,
                     usage.cache_creation_input_tokens,
                     details.thinking_tokens if details else 0,
-                    record.get("requestId", NOTHING),
+                    request,
                 )
             )
             iterations = usage.iterations

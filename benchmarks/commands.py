@@ -1,0 +1,61 @@
+"""The commands that are timed."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from benchmarks import trees
+
+Rows = dict[str, Callable[[], list[str]]]  # name -> a function that prepares one run and returns its command
+
+SCAN = str(Path(sys.executable).with_name("scan"))
+BASE = "DuckDB, three fields"
+_DUCKDB = """
+import duckdb, sys
+duckdb.sql("SET enable_progress_bar = false")
+query = '''SELECT type, subtype, version, count(*) FROM read_ndjson(?, ignore_errors = true,
+  columns = {type: 'VARCHAR', subtype: 'VARCHAR', version: 'VARCHAR'}) GROUP BY ALL'''
+duckdb.execute(query, [sys.argv[1] + "/**/*.jsonl"]).fetchall()
+"""
+
+
+def rows(tree: Path, scratch: Path, ccusage: Path | None) -> Rows:
+    os.environ.pop("SESSIONSCAN_STORE", None)
+    store, live = scratch / "store", scratch / "live"
+    trees.generate(live, 1)
+    (small,) = live.rglob("*.jsonl")
+    stored = [str(tree), str(live), "--store", str(store)]
+
+    def first() -> list[str]:
+        shutil.rmtree(store, ignore_errors=True)
+        return [SCAN, *stored, "--json"]
+
+    def appended() -> list[str]:
+        with small.open("ab") as file:
+            file.write(b'{"type":"mode","mode":"normal"}\n')
+        return [SCAN, *stored, "--json"]
+
+    def view(name: str) -> Callable[[], list[str]]:
+        return lambda: [SCAN, name, *stored]
+
+    return {
+        BASE: lambda: [sys.executable, "-c", _DUCKDB, str(tree)],
+        "scan": lambda: [SCAN, str(tree), "--json"],
+        **({"ccusage": _ccusage(ccusage, tree, scratch)} if ccusage else {}),
+        "scan audit": lambda: [SCAN, "audit", str(tree)],
+        "scan --store, first": first,
+        "scan --store, one file longer": appended,
+        **{f"scan {name} --store": view(name) for name in ("hooks", "denials", "calls", "sessions")},
+        "scan of one small file": lambda: [SCAN, str(small), "--json"],
+    }
+
+
+def _ccusage(executable: Path, tree: Path, scratch: Path) -> Callable[[], list[str]]:
+    """It reads `projects/` in a configuration folder. It gets an empty home, and its built-in prices."""
+    home = scratch / "ccusage"
+    home.mkdir()
+    (home / "projects").symlink_to(tree)
+    environment = [f"PATH={os.environ['PATH']}", f"HOME={home}", f"CLAUDE_CONFIG_DIR={home}"]
+    return lambda: ["env", "-i", *environment, str(executable.absolute()), "claude", "daily", "--offline", "--json"]
