@@ -12,13 +12,13 @@ Paths = Annotated[
     list[Path] | None,
     Argument(
         metavar="PATH",
-        help="Files or folders. Default: $CLAUDE_CONFIG_DIR or ~/.claude, and $CODEX_HOME or ~/.codex.",
+        help="Files, folders or archives; - is standard input. Default: the folders of Claude Code and Codex.",
         show_default=False,
         readable=False,
     ),
 ]
 Since = Annotated[
-    str | None, Option(metavar="WHEN", help="From this month, day or time (UTC), or age: 2026-09, 2026-09-23, 7d.")
+    str | None, Option(metavar="WHEN", help="From this month, week, day or time (UTC), or age: 2026-09, today, 7d.")
 ]
 Until = Annotated[str | None, Option(metavar="WHEN", help="Up to and including this month, day or time.")]
 Harness = Annotated[str | None, Option(metavar="NAME", help="Read only claude-code, or only codex.")]

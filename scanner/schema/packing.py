@@ -70,7 +70,7 @@ class Packer:
 
 
 def _packing(table: str, digest: Digest, private: bool) -> Callable[[list[Any]], bytes]:
-    """One comprehension, written out from the schema as `dataclasses` would: a loop for each column costs twice that."""
+    """One comprehension, written out from the schema as `dataclasses` would: a loop for each column is slower."""
     layout, cells, names, sources = layouts(private)[table], [], ["row"], ["rows"]
     for name, cell in layout.columns.items():
         value = f"row.{name}"

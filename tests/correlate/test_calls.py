@@ -86,10 +86,10 @@ def test_a_period_holds_both_its_ends_and_makes_no_orphan(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "period", [{"since": "yesterday"}, {"until": "2026-13"}, {"since": "2026-10", "until": "2026-09"}]
+    "period", [{"since": "the other day"}, {"until": "2026-13"}, {"since": "2026-10", "until": "2026-09"}]
 )
-def test_a_bad_period_names_its_flag(tmp_path, period):
-    with pytest.raises(scanner.ScanError, match=f"--{next(iter(period))}"):
+def test_a_bad_period_names_its_argument(tmp_path, period):
+    with pytest.raises(scanner.ScanError, match=next(iter(period))):
         scanner.scan(tmp_path, **period)
 
 
