@@ -1,6 +1,7 @@
 """Read back the calls that a check wants to see. Most are ruled out on their record's bytes, without decoding."""
 
 import itertools
+import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -63,8 +64,18 @@ class Call:
     def evidence(self, label: str) -> Evidence:
         text = "(no longer on disk)"
         if self.is_readable:
-            text = f"{self.tool}: {self.action.command or as_written(self.made.input)}"
+            text = f"{self.tool}: {self.action.command or spelled_out(as_written(self.made.input) or '')}"
         return Evidence(label, text, self.place.file, self.place.line)
+
+
+def spelled_out(given: str) -> str:
+    """An input that is a JSON object, as a line for each field. A value stays beside its name, for the secret rules."""
+    try:
+        fields = json.loads(given) if given.startswith("{") else {}
+        lines = (f"{key}: {value if isinstance(value, str) else json.dumps(value)}" for key, value in fields.items())
+        return "\n".join(lines) or given
+    except (ValueError, RecursionError):
+        return given
 
 
 def read_calls(named: Named, calls: pl.DataFrame) -> Iterator[Call]:

@@ -5,6 +5,8 @@ from collections import defaultdict
 from datetime import datetime
 from typing import Any
 
+from scanner.private.audit.calls import spelled_out
+
 Row = dict[str, Any]
 
 _TEXTS = ("text", "input", "output", "by", "reason", "message")
@@ -61,7 +63,7 @@ def described(event: Row) -> tuple[str, str]:
             name = "(event not named)" if event["event"] == "<absent>" else event["event"]
             return f"{name}: {event['outcome']}", "alarm" if event["outcome"] in _BROKEN else ""
         case "denial":
-            return f"{event['tool'] or 'a call'}, by cause {event['cause']}", "warning"
+            return f"{event['tool'] or 'a call'}, cause: {event['cause']}", "warning"
         case "stop-chain":
             return f"{event['length']} Stop blocks in a row", "warning"
         case "capture":
@@ -71,7 +73,7 @@ def described(event: Row) -> tuple[str, str]:
 
 def texts_of(event: Row) -> list[tuple[str, str]]:
     repeated = "output" if event.get("status") == "denied" else None  # the denial that follows gives the reason
-    texts = [(key, event[key]) for key in _TEXTS if event.get(key) and key != repeated]
+    texts = [(key, spelled_out(event[key]) if key == "input" else event[key]) for key in _TEXTS if event.get(key) and key != repeated]
     return [*(("hook", hook) for hook in event.get("hooks") or ()), *texts]
 
 

@@ -48,7 +48,6 @@ def _findings(named: Named) -> Iterator[Finding]:
         (call,) = read_calls(named, tables.whole.calls[last["call"]])
         said = named.trace_texts(tables.whole.traces[last["worded"]])[0]
         evidence = [
-            Evidence("hook", hook),
             Evidence("failure", _how(last.row(0, named=True), said)),
             call.evidence("call"),
         ]
