@@ -90,6 +90,9 @@ def of_files(cwd: str | None, *, reads: Iterable[object] = (), changes: Iterable
 
 def of_other(tool: str, given: object, cwd: str | None) -> Action:
     """The action of any other tool. The same input repeats it. An MCP tool's name tells what it does with a `path`."""
+    # An input that is missing or was sanitized away says nothing. Only an MCP tool is known to work without one.
+    if given in (None, "", "{}", "<text>", {}) and not (tool.startswith("mcp__") and "<" not in tool):
+        return Action(clean=False)
     fields = given if isinstance(given, dict) else {}
     verb = tool.rpartition("__")[2].lower() if tool.startswith("mcp__") else ""
     named = [value for key, value in fields.items() if key in _PATH_KEYS]

@@ -91,6 +91,7 @@ RETRIES = [
     ("sudo apt install x", "apt install -y x"),
     ("echo hi", "echo  'hi'"),
     ("make", "make -j2"),
+    (("mcp__a__c", {}), ("mcp__a__c", {})),
     ("cat .env && npm start", ("Read", {"file_path": f"{CWD}/.env"})),
     (("Read", {"file_path": f"{CWD}/.env"}), "grep KEY .en*"),
     (("Read", {"file_path": f"{CWD}/é"}), "cp é /tmp/x"),
@@ -120,6 +121,8 @@ OTHERS = [
     ("python3 -c 'a()'", "python3 -c 'b()'"),
     (("Edit", {"file_path": "a"}), ("Read", {"file_path": "a"})),
     (("Read", {"file_path": ".env"}), "cat * s/.env .env.example; ls .env"),
+    (("Bash", {}), ("Bash", {})),
+    (("mcp__<name-1>", {}), ("mcp__<name-1>", {})),
     (("ExitPlanMode", {}), ("ExitPlanMode", {})),
     (("mcp__a__b", {"x": 1}), ("mcp__a__b", {"x": 2})),
 ]
