@@ -73,7 +73,11 @@ def described(event: Row) -> tuple[str, str]:
 
 def texts_of(event: Row) -> list[tuple[str, str]]:
     repeated = "output" if event.get("status") == "denied" else None  # the denial that follows gives the reason
-    texts = [(key, spelled_out(event[key]) if key == "input" else event[key]) for key in _TEXTS if event.get(key) and key != repeated]
+    texts = [
+        (key, spelled_out(event[key]) if key == "input" else event[key])
+        for key in _TEXTS
+        if event.get(key) and key != repeated
+    ]
     return [*(("hook", hook) for hook in event.get("hooks") or ()), *texts]
 
 

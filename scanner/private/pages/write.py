@@ -19,7 +19,7 @@ from scanner.private.pages.document import document
 from scanner.private.pages.events import Row, stamp
 from scanner.private.timeline import timeline_view
 
-MOST_FINDINGS, MOST_CONVERSATIONS = 5000, 200
+MOST_FINDINGS, MOST_CONVERSATIONS = 5000, 100
 EVENTS = 20_000
 """An audit's page shares about so many events among its conversations. Those beside a finding are always there."""
 _WHOLE = "`scan timeline {} -o FILE.html` has all."
