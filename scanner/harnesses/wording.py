@@ -52,6 +52,7 @@ class Match(msgspec.Struct, frozen=True):
     wording: Wording
     slots: dict[str, str]
     rest: str
+    text: str  # the wording and the rest
 
 
 class Wordings:
@@ -74,7 +75,7 @@ class Wordings:
             return None
         wording = self.wordings[which.lastindex - 1]
         found = _named(wording.text).match(head)
-        return found and Match(wording, found.groupdict(), head[found.end() :])
+        return found and Match(wording, found.groupdict(), head[found.end() :], head)
 
 
 @functools.cache

@@ -186,6 +186,13 @@ def test_success_on_codex_needs_its_shape(tmp_path, output, expected):
     assert ending(codex, tmp_path) == expected
 
 
+def test_a_reason_begins_with_the_refusal_and_not_its_wrapping(tmp_path):
+    codex = Codex()
+    codex.call(r'exec_command failed: CreateProcess { message: "Rejected(\"Automatic approval review failed: 400\")" }')
+    write(tmp_path / "session.jsonl", codex)
+    assert scanner.tables(tmp_path, text=True)["denials"]["reason"].item() == "Automatic approval review failed: 400"
+
+
 def test_an_image_is_a_success(tmp_path):
     codex = Codex()
     codex.item("function_call_output", call_id=codex.call(), output=[{"type": "input_image", "image_url": "data:"}])

@@ -49,7 +49,7 @@ def judge(output: Raw, wording: dict[str, Wordings]) -> tuple[Verdict, str | Non
         verdict = Verdict(
             "denied", found.cause, "wording", found.name, event=found.event, failed_closed=found.failed_closed
         )
-        return verdict, match.slots.get("command"), match.rest if found.name in _LEADS else text
+        return verdict, match.slots.get("command"), match.rest if found.name in _LEADS else match.text
     if found.status == "ok":
         return OK, None, ""
     return Verdict(found.status or "error", wording=found.name), None, text
@@ -65,7 +65,7 @@ def _match(texts: list[str], wording: dict[str, Wordings]) -> tuple[Match | None
     if match.wording.name == "script-failed" and (error := wording["script"].match(texts[-1])):
         thrown = innermost(error, wording)
         return match if thrown is error or thrown.wording.status == "ok" else thrown, error.rest
-    return innermost(match, wording), match.rest if match.wording.then == "mcp" else texts[0]
+    return innermost(match, wording), texts[0]
 
 
 def _texts(output: Raw) -> tuple[list[str], Verdict]:
