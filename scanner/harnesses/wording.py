@@ -22,7 +22,6 @@ _SLOTS = {
     "event": r"(?P<event>[A-Za-z]+)",
     "code": r"(?P<code>[0-9]{1,9})",
 }
-_UNNAMED_SLOTS = {slot: pattern.replace(f"?P<{slot}>", "?:") for slot, pattern in _SLOTS.items()}
 _SOURCE = r"^(lab|transcripts|vendor|reports) [0-9]+\.[0-9]+\.[0-9]+$"
 _STYLE = re.compile(r"\x1b\[[0-9]{1,2}m")
 
@@ -60,22 +59,17 @@ class Wordings:
 
     def __init__(self, wordings: list[Wording]) -> None:
         self.wordings = wordings
-
-    @functools.cached_property
-    def _any(self) -> re.Pattern[str]:
-        """All wordings as one pattern, because most texts match none."""
-        return re.compile("|".join(f"({_pattern(wording.text, _UNNAMED_SLOTS)})" for wording in self.wordings))
+        # Most texts begin like no wording, so most patterns are never compiled.
+        self._leads = [(SLOT.split(wording.text)[0], wording) for wording in wordings]
 
     def match(self, text: str) -> Match | None:
         head = text[:HEAD]
         if "\x1b" in head:
             head = _STYLE.sub("", head)
-        which = self._any.match(head)
-        if not which or not which.lastindex:
-            return None
-        wording = self.wordings[which.lastindex - 1]
-        found = _named(wording.text).match(head)
-        return found and Match(wording, found.groupdict(), head[found.end() :], head)
+        for lead, wording in self._leads:
+            if head.startswith(lead) and (found := _pattern(wording.text).match(head)):
+                return Match(wording, found.groupdict(), head[found.end() :], head)
+        return None
 
 
 @functools.cache
@@ -98,12 +92,8 @@ def innermost(match: Match, wording: dict[str, Wordings]) -> Match:
 
 
 @functools.cache
-def _named(template: str) -> re.Pattern[str]:
-    return re.compile(_pattern(template, _SLOTS))
-
-
-def _pattern(template: str, slots: dict[str, str]) -> str:
+def _pattern(template: str) -> re.Pattern[str]:
     """Each slot and the text after it form an atomic group, which keeps matching linear."""
     first, *rest = SLOT.split(template)
-    groups = (f"(?>{slots[slot]}{re.escape(text)})" for slot, text in zip(rest[::2], rest[1::2], strict=True))
-    return re.escape(first) + "".join(groups)
+    groups = (f"(?>{_SLOTS[slot]}{re.escape(text)})" for slot, text in zip(rest[::2], rest[1::2], strict=True))
+    return re.compile(re.escape(first) + "".join(groups))

@@ -32,7 +32,7 @@ ATTACHMENTS: dict[str, tuple[Outcome, bool]] = {
 NOTICES = ("informational", "local_command")
 # Tools whose result, error or not, is the message of a hook that blocked them.
 TASK_TOOLS = ("TaskCreate", "TaskUpdate")
-may_be_task_feedback = re.compile(rb'(?:\[[^\]]{0,60}?)?"[A-Za-z]++ hook feedback:').match
+may_be_task_feedback = re.compile(rb'(?:\[[^\]]{0,60}?)?"[A-Za-z]{1,40}+ hook feedback:').match
 _COMPACTION_EVENTS = ("PreCompact", "PostCompact")
 
 
