@@ -68,9 +68,11 @@ def test_matchers(matcher, tool, claude_code, codex):
         ("git push *", "A=1 sudo git 'push'", YES, UNKNOWN, YES),
         ("git push *", "sudo -u me git push", UNKNOWN, UNKNOWN, UNKNOWN),
         ("git push *", "/usr/bin/git push", YES, UNKNOWN, UNKNOWN),
+        ("git push *", "stdbuf -oL ./git push", UNKNOWN, UNKNOWN, UNKNOWN),
         ("git push *", "bash -c 'git push'", NO, NO, NO),
         ("git push *", "V=push; git $V", UNKNOWN, UNKNOWN, UNKNOWN),
         ("git push *", "git push &&", UNKNOWN, UNKNOWN, YES),
+        ("curl *sh", "'curl' x > log | sh", UNKNOWN, UNKNOWN, UNKNOWN),
         ("curl * | sh", "curl x | sh", YES, UNKNOWN, UNKNOWN),
     ],
 )

@@ -22,6 +22,7 @@ _MAY_WRAP = frozenset({
     "setsid", "stdbuf", "strace", "su", "sudo", "taskset", "time", "timeout", "unbuffer", "unshare", "watch", "xargs",
 })  # fmt: skip
 _NEVER_BY_WILDCARD = re.compile(r"(?:eval|exec|source|\.|watch|setsid|ionice|flock)(?: |$)|find .* -(?:exec|ok|del|f)")
+_REDIRECTS = re.compile(r"[\d&]?>[>&]?\s*[^\s|;&]+")
 _HARMLESS_REDIRECTS = re.compile(r"\d?>&\d|[\d&]?>\s*/dev/null")
 _HARD_WORDS = re.compile(r"[$`{]|[<>]\(|\(\(|\(\s*\)|[^\t\n\w -~]")
 _EASY_GLUE = re.compile(
@@ -99,7 +100,10 @@ class _Forms:
 
 @lru_cache(maxsize=64)
 def _forms(command: str) -> _Forms:
-    forms = _Forms(line_of(command), [], [], [*_unwrapped(command.strip()), *_unwrapped(" ".join(command.split()))])
+    forms = _Forms(line_of(command), [], [], [])
+    direct = _REDIRECTS.sub("", command)
+    for whole in {command, direct, re.sub(r"""['"\\]""", "", command), re.sub(r"""['"\\]""", "", direct)}:
+        forms.possible.extend([*_unwrapped(whole.strip()), *_unwrapped(" ".join(whole.split()))])
     for each in forms.line.commands:
         _add(forms, each)
     return forms
@@ -109,11 +113,10 @@ def _add(forms: _Forms, command: Command) -> None:
     words = command.words
     text = " ".join(words)
     forms.sure.append(text)
-    forms.by_name.append(_by_name(text))
-    forms.possible.extend(_unwrapped(text))
-    if "$" in text or "`" in text:
-        forms.possible.extend(_unwrapped(" ".join(word for word in words if not re.search("[$`]", word))))
-    forms.possible.extend([*_unwrapped(command.text), *_unwrapped(" ".join([*command.assignments, text]))])
+    forms.by_name.append(_by_name(text))  # behind a wrapper, the CLI does not always drop the folder
+    fixed = " ".join(word for word in words if not re.search("[$`]", word))
+    for spelling in {text, fixed, command.text, " ".join([*command.assignments, text])}:
+        forms.possible.extend(_unwrapped(spelling))
     if command.text.startswith(words[:1]):
         forms.sure.append(command.text)
     for _ in range(_MOST_WORDS):
@@ -121,10 +124,6 @@ def _add(forms: _Forms, command: Command) -> None:
             break
         text = text[wrapper.end() :]
         forms.sure.append(text)
-    forms.by_name.append(_by_name(text))
-    forms.possible.extend(_unwrapped(text))
-    if "$" in text or "`" in text:
-        forms.possible.extend(_unwrapped(" ".join(word for word in words if not re.search("[$`]", word))))
     forms.possible.extend(f"{text} {each.operator} {each.target}" for each in command.redirects)
 
 
