@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from scanner.correlate.frames import first_or_null
+from scanner.correlate.frames import WORD, first_or_null
 
 DENIED = pl.col("status").eq_missing("denied")
 
@@ -101,7 +101,9 @@ def settle(calls: pl.DataFrame, items: pl.DataFrame, traces: pl.DataFrame) -> pl
     ).drop_nulls("call")
     if declined_calls.is_empty() and blocks.is_empty():
         return calls
-    blocks = blocks.unique("call", keep="first").select("call", blocker="event", blocker_command="command")
+    blocks = blocks.unique("call", keep="first").select(
+        "call", blocker=pl.col("event").cast(pl.String).cast(WORD), blocker_command="command"
+    )
     status, cause = pl.col("status"), pl.col("cause")
     declined = pl.col("call").is_in(declined_calls.implode())
     blocked = pl.col("blocker").is_not_null() & status.is_in(["error", "denied", "unrecognized"])
@@ -109,8 +111,8 @@ def settle(calls: pl.DataFrame, items: pl.DataFrame, traces: pl.DataFrame) -> pl
     return (
         calls.join(blocks, on="call", how="left", maintain_order="left")
         .with_columns(
-            status=pl.when(settled).then(pl.lit("denied")).otherwise(status).cast(pl.Categorical),
-            evidence=pl.when(settled).then(pl.lit("field")).otherwise("evidence").cast(pl.Categorical),
+            status=pl.when(settled).then(pl.lit("denied")).otherwise(status).cast(WORD),
+            evidence=pl.when(settled).then(pl.lit("field")).otherwise("evidence").cast(WORD),
             cause=pl.when(blocked)
             .then(pl.lit("hook"))
             .when(declined & (status == "interrupted"))
@@ -118,7 +120,7 @@ def settle(calls: pl.DataFrame, items: pl.DataFrame, traces: pl.DataFrame) -> pl
             .when(declined & cause.is_null())
             .then(pl.lit("undetermined"))
             .otherwise(cause)
-            .cast(pl.Categorical),
+            .cast(WORD),
             event=pl.when(blocked).then("blocker").otherwise("event"),
             source=pl.coalesce(pl.when(blocked).then("blocker_command"), "source"),
         )

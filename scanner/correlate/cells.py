@@ -3,7 +3,7 @@
 import contextlib
 import ctypes
 import struct
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 import polars as pl
 
@@ -11,27 +11,32 @@ from scanner.grammars import EARLIEST, LATEST
 from scanner.schema.columns import CELLS, Cell
 from scanner.schema.layout import Layout
 
-_SLAB = 1 << 19
-_WORTH_TRIMMING = 24 << 20
+_SLAB = 1 << 20
+_WORTH_TRIMMING = 8 << 20
 _DTYPES = {"B": pl.UInt8, "I": pl.UInt32, "Q": pl.UInt64, "d": pl.Float64}
 
 
-def frame_of(layout: Layout, pieces: list[bytes]) -> pl.DataFrame:
+def frame_of(layout: Layout, pieces: list[bytes], narrow: Container[str] = ()) -> pl.DataFrame:
     """Empties the pieces as it goes, so that the rows are not held twice.
 
     A time becomes milliseconds. Where it was there but is no plausible date, `<name>_unreadable` says so.
+    The `narrow` columns get the smallest type that holds their values.
     """
     large = sum(map(len, pieces)) > _WORTH_TRIMMING
     cells: dict[str, list[bytes]] = {name: [] for name in layout.columns}
-    for slab in _slabs(pieces):
+    for number, slab in enumerate(_slabs(pieces)):
         for name, column in cells.items():
             column.append(layout.column(slab, name).tobytes())
+        if large and number % 8 == 7:
+            _trim_heap()
     columns: list[pl.Series] = []
     for name, cell in layout.columns.items():
-        packed = _series(b"".join(cells.pop(name)), CELLS[cell][0])
-        columns += packed.to_frame(name).select(_decoded(name, cell)).get_columns()
+        # A slab at a time, so that the passing copies are small and their memory is used again.
+        packed = (_series(slab, CELLS[cell][0]).to_frame(name) for slab in _slabs(cells.pop(name)))
+        frame = pl.concat([chunk.select(_decoded(name, cell)) for chunk in packed], rechunk=False)
         if large:
             _trim_heap()
+        columns += (frame.select(frame[name].shrink_dtype()) if name in narrow else frame).rechunk().get_columns()
     return pl.DataFrame(columns)
 
 

@@ -16,10 +16,12 @@ from scanner.schema.parts import Entry
 ROLE = pl.Enum(get_args(Role))
 FORM = pl.Enum(get_args(Form))
 OUTCOME = pl.Enum(OUTCOMES)  # its order is that of severity
+WORD = pl.Categorical(pl.Categories("sessionscan verdicts", physical=pl.UInt16))  # their words are few
 
 # A column of such facts is replaced by their fields.
 _SPREAD: dict[str, type[Fact]] = {"verdict": Verdict, "trace": Trace, "report": Report}
 _DTYPES: dict[object, pl.DataType] = {bool: pl.Boolean(), int: pl.UInt32(), Form: FORM}
+_NARROW = ("offset", "head", "body")
 _NO_SHAPE = Shape()
 
 
@@ -32,6 +34,7 @@ class Frames:
     def __init__(self, harness: str, entries: list[Entry], catalogue: Catalogue, layouts: Layouts) -> None:
         self._facts: list[Fact | None] = [None, *catalogue.facts]
         self._layouts = layouts
+        self.private = "line" in layouts["records"].columns
         streams = [(harness, False), (harness, True)]
         found = [Transcript(entry, stream[1], list(entry.sections(stream))) for stream in streams for entry in entries]
         files = originals_first([file for file in found if file.sections], catalogue, layouts)
@@ -46,10 +49,14 @@ class Frames:
         layout = self._layouts[table]
         pieces = [section.tables.pop(table, b"") for _, section in self._sections]
         counts = [len(piece) // layout.size for piece in pieces]
-        frame = frame_of(layout, pieces)
+        frame = frame_of(layout, pieces, _NARROW)
         if table == "records":
             earlier = [lines for lines, _ in self._sections]
-            frame = frame.with_columns(pl.col("line") + repeat(earlier, counts)) if any(earlier) else frame
+            frame = (
+                frame.with_columns(pl.col("line") + repeat(earlier, counts))
+                if "line" in frame.columns and any(earlier)
+                else frame
+            )
         else:
             earlier = [0, *itertools.accumulate(section.records for _, section in self._sections)][:-1]
             frame = frame.with_columns(pl.col("record") + repeat(earlier, counts))
@@ -70,13 +77,15 @@ class Frames:
         return pl.Series([fact.word if isinstance(fact, Word) else None for fact in self._facts], dtype=pl.Categorical)
 
     def _fields(self, kind: type[Fact], numbers: pl.Series) -> pl.DataFrame:
-        """Words are categories, which cost four bytes a row."""
+        """Words are categories, which cost a few bytes a row."""
         facts = {number: fact for number, fact in enumerate(self._facts) if isinstance(fact, kind)}
         columns = [
             pl.Series(
                 field.name,
                 [getattr(fact, field.name) for fact in facts.values()],
-                OUTCOME if field.name == "outcome" else _DTYPES.get(field.type, pl.Categorical()),
+                OUTCOME
+                if field.name == "outcome"
+                else _DTYPES.get(field.type, WORD if kind is Verdict else pl.Categorical()),
             )
             for field in msgspec.structs.fields(kind)
         ]

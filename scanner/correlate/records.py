@@ -20,10 +20,14 @@ def complete(frames: Frames, spans: pl.DataFrame, record_ids: bool) -> pl.DataFr
             pl.col("version").fill_null(pl.col("version").gather(spans["record"]).gather(span))
         )
 
-    takers, givers = _nearest(records["version"].is_null(), span, spans["file"])
-    records = records.with_columns(_taken(records["version"], takers, givers))
-    takers, givers = _nearest(records["time"].is_null() & ~records["time_unreadable"], span, spans["file"])
-    return records.with_columns(_taken(records[name], takers, givers) for name in ("time", "time_unreadable"))
+    for names, lacks in (
+        (["version"], pl.col("version").is_null()),
+        (["time", "time_unreadable"], pl.col("time").is_null() & ~pl.col("time_unreadable")),
+    ):
+        takers, givers = _nearest(records.select(lacks).to_series(), span, spans["file"])
+        for values in map(records.drop_in_place, names if len(takers) else ()):  # so that it is not copied
+            records = records.with_columns(values.scatter(takers, values.gather(givers)))
+    return records
 
 
 def _nearest(lacks: pl.Series, span: pl.Series, files: pl.Series) -> tuple[pl.Series, pl.Series]:
@@ -38,7 +42,3 @@ def _nearest(lacks: pl.Series, span: pl.Series, files: pl.Series) -> tuple[pl.Se
     has_before, has_after = ((files.gather(span.gather(side)) == own) & ~lacks.gather(side) for side in (before, after))
     use_before = has_before & (~has_after | (here - before <= after - here))
     return takers, before.zip_with(use_before, after.zip_with(has_after, here))
-
-
-def _taken(values: pl.Series, takers: pl.Series, givers: pl.Series) -> pl.Series:
-    return values.clone().scatter(takers, values.gather(givers)) if len(takers) else values

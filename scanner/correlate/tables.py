@@ -113,8 +113,18 @@ class Tables:
             self._rows[table] = frame
         return self._rows[table]
 
-    def _kept(self, table: str) -> pl.DataFrame:
+    def _last_use(self, table: str) -> pl.DataFrame:
+        """Only views come back to a table, to look for names."""
         frame = self.rows(table)
+        return frame if self.frames.private else self._rows.pop(table)
+
+    def forget_pointers(self) -> None:
+        """For counting, which reads nothing back."""
+        for tables in {self, self.whole}:
+            tables.records = tables.records.drop("offset", "length", "check", strict=False)
+
+    def _kept(self, table: str) -> pl.DataFrame:
+        frame = self._last_use(table)
         frame = frame.filter(self.records["kept"].gather(frame["record"]))
         return self._per_file(frame) if self._keep_copies else frame
 
@@ -124,10 +134,13 @@ class Tables:
         return frame.with_columns(pl.col(name) ^ file for name in ("id", "response") if name in frame.columns)
 
     @cached_property
+    def _joined(self) -> tuple[pl.DataFrame, pl.DataFrame]:
+        calls, results = calling.distinct_calls(self._kept("calls"), self.harness.record_ids), self._kept("results")
+        return calling.join_results(calls, results), results.select("record")
+
+    @property
     def _answered(self) -> pl.DataFrame:
-        return calling.join_results(
-            calling.distinct_calls(self._kept("calls"), self.harness.record_ids), self._kept("results")
-        )
+        return self._joined[0]
 
     @cached_property
     def _call_traces(self) -> pl.DataFrame:
@@ -153,11 +166,11 @@ class Tables:
 
     @_Narrowed
     def failed_open(self) -> pl.DataFrame:
-        return firings.failed_open(self.calls, self.traces)
+        return firings.failed_open(self.calls, self._call_traces)
 
     @_Narrowed
     def results(self) -> pl.DataFrame:
-        return self._kept("results").select("record")
+        return self._joined[1]
 
     @_Narrowed
     def denials(self) -> pl.DataFrame:
@@ -175,8 +188,9 @@ class Tables:
 
     @_Narrowed
     def summaries(self) -> pl.DataFrame:
-        plain = self._per_file(self.traces) if self._keep_copies else self.traces
-        return firings.summaries_of(plain, self.rows("calls"), self.rows("usage"), self.records)
+        named = (self.traces, self.calls.select("record", "id"), self.responses.select("record", "response"))
+        found, calls, responses = map(self._per_file, named) if self._keep_copies else named
+        return firings.summaries_of(found, calls, responses, self.records)
 
     @_Narrowed
     def durations(self) -> pl.DataFrame:
@@ -188,13 +202,13 @@ class Tables:
 
     @_Narrowed
     def responses(self) -> pl.DataFrame:
-        rows, models = self.rows("usage"), self.frames.values("model")
+        rows, models = self._last_use("usage"), self.frames.values("model")
         if self.harness.record_ids:
             found = usage.responses_by_id(self._per_file(rows) if self._keep_copies else rows, self.records, models)
         else:
             found = usage.responses_by_event(rows, self.records, self.spans, models)
         cached = pl.col("cache_read").cast(pl.Int64) + pl.col("cache_write") if self.harness.input_includes_cache else 0
-        return found.drop("response").with_columns(uncached_input=(pl.col("input") - cached).clip(0).cast(pl.UInt32))
+        return found.with_columns(uncached_input=(pl.col("input") - cached).clip(0).cast(pl.UInt32))
 
     @_Narrowed
     def turns(self) -> pl.DataFrame:

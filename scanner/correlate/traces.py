@@ -29,7 +29,7 @@ def with_refusals(traces: pl.DataFrame, denials: pl.DataFrame) -> pl.DataFrame:
         "record",
         "id",
         "call",
-        "event",
+        event.cast(pl.String).cast(pl.Categorical),
         nth="ended_nth",
         command="source",
         has_text=True,

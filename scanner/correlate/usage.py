@@ -12,14 +12,15 @@ _SIZE = pl.sum_horizontal(pl.col("input", "cache_read", "cache_write").cast(pl.I
 
 def responses_by_id(usage: pl.DataFrame, records: pl.DataFrame, models: pl.Series) -> pl.DataFrame:
     """A row for each response. One that spans several records has the largest value of each counter."""
-    usage = usage.filter(records["kept"].gather(usage["record"]))
-    named = pl.col("response").is_not_null()
-    merged = _merged(usage.filter(named))
-    again = usage.filter(pl.col("response").is_in(merged.filter("doubtful")["response"].implode()))
+    kept, named = records["kept"].gather(usage["record"]), usage["response"].is_not_null()
+    repeated = usage["response"].is_duplicated() & named  # most responses have one row, and need no grouping
+    single, several = usage.filter(kept & ~repeated), usage.filter(kept & repeated)
+    merged = _merged(several)
+    again = several.filter(pl.col("response").is_in(merged.filter("doubtful")["response"].implode()))
     if len(again):
         merged = pl.concat([merged.filter(~pl.col("doubtful")), _merged(_told_apart(again, records))])
     merged = merged.drop("doubtful")
-    responses = pl.concat([merged, usage.filter(~named).select(merged.columns)])
+    responses = pl.concat([merged, single.select(merged.columns)])
     of_record = models.gather(records["body"].gather(responses["record"]))
     return responses.with_columns(pl.coalesce("model", of_record, pl.lit(ABSENT, pl.Categorical)))
 

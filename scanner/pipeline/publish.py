@@ -2,7 +2,8 @@
 
 from msgspec import UNSET
 
-from scanner.correlate.counts import counts_of
+from scanner.correlate.counts import Counts, counts_of
+from scanner.correlate.tables import Tables
 from scanner.pipeline.run import Analysis, for_each
 from scanner.public import gate, model
 from scanner.public.build import build
@@ -18,6 +19,13 @@ def publish(analysis: Analysis, coarse: bool) -> gate.Document:
         captures=UNSET if analysis.captures is None else model.CaptureInput(**analysis.captures),
     )
     options = model.Options(keep_copies=request.keep_copies, period=request.period() is not None)
-    counts = for_each(analysis.tables, lambda name, tables: counts_of(tables, int(analysis.retries(name)["ran"].sum())))
+
+    def count(harness: str, tables: Tables) -> Counts:
+        retried = int(analysis.retries(harness)["ran"].sum())
+        if not tables.frames.private:
+            tables.forget_pointers()
+        return counts_of(tables, retried)
+
+    counts = for_each(analysis.tables, count)
     document = build(counts, found, inventory.side_files, options, analysis.vocabulary)
     return gate.check(coarsen(document) if coarse else document, analysis.vocabulary)

@@ -27,7 +27,7 @@ class Row(msgspec.Struct, gc=False):
 class RecordRow(Row):
     """A record. The first four columns are its pointer, which is null once its file no longer holds it."""
 
-    line: Count
+    line: Annotated[Count, Private]
     offset: Offset  # in the file's bytes, once they are expanded and in UTF-8
     length: Count
     check: Count  # a hash of those bytes

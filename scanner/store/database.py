@@ -11,7 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from scanner.errors import ScanError
+from scanner.errors import ScanError, argument
 from scanner.schema.columns import Cell
 from scanner.schema.facts import Fact, SideKind
 from scanner.schema.layout import Layout, Layouts, layouts
@@ -137,7 +137,7 @@ def transaction(folder: Path, warn: Callable[[str], None]) -> Iterator[Database]
         with contextlib.suppress(FileExistsError):
             os.close(os.open(file, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
     except OSError as error:
-        raise ScanError(f"--store {folder}: cannot make a store there: {error.strerror}") from None
+        raise ScanError(f"{argument('store', str(folder))}: cannot make a store there: {error.strerror}") from None
     try:
         with contextlib.closing(sqlite3.connect(file, timeout=0.2, isolation_level=None)) as connection:
             _lock(connection, warn)

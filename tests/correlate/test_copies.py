@@ -78,7 +78,7 @@ def test_short_call_ids_of_unrelated_rollouts_are_not_copies(tmp_path):
     assert (scan["duplicates"], scan["denials"]["total"]) == (0, 2)
 
 
-@settings(max_examples=8)
+@settings(max_examples=40)
 @given(st.permutations(range(5)))
 def test_the_order_of_files_changes_nothing(tmp_path_factory, order):
     parent, rollout = busy_session(), busy_rollout()

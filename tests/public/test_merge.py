@@ -41,7 +41,7 @@ def records(count, **top):
     return scan_of({"records": count}, **top)
 
 
-@settings(max_examples=12)
+@settings(max_examples=50)
 @given(st.lists(st.lists(SESSION, min_size=1, max_size=3), min_size=2, max_size=3))
 def test_scans_of_disjoint_trees_add_up_to_one_scan_of_them_all(trees):
     with tempfile.TemporaryDirectory() as folder:

@@ -135,13 +135,13 @@ def check_a_swap_changes_nothing(folder, letters):
     assert scans[0] == scans[1], "private text shaped the scan"
 
 
-@settings(max_examples=10, phases=[Phase.generate])
+@settings(max_examples=30, phases=[Phase.generate])
 @given(st.integers(0, 2**32))
 def test_no_marker_reaches_a_public_output_or_a_warning(tmp_path_factory, seed):
     check_no_marker_escapes(tmp_path_factory.mktemp("marked"), seed)
 
 
-@settings(max_examples=10, phases=[Phase.generate])
+@settings(max_examples=30, phases=[Phase.generate])
 @given(st.permutations(string.ascii_letters).map(lambda letters: letters[:26]))
 def test_other_private_text_of_the_same_length_gives_the_same_bytes(tmp_path_factory, letters):
     check_a_swap_changes_nothing(tmp_path_factory.mktemp("swapped"), letters)
