@@ -34,13 +34,15 @@ _CELLS: dict[Cell, str] = {
     "position": "record",
     "count": "line own_from ordinal input output cache_read cache_write reasoning duration exit",
     "id": "key session agent parent turn id name response",
+    "short-id": "request",
     "time": "time",
     "flag": "subagent declined",
     "fact": "version head body tool verdict report trace",
 }
+_ADDED = {"usage": ["request"]}
 _CELL_OF = {column: cell for cell, columns in _CELLS.items() for column in columns.split()}
 _LAYOUTS = {
-    name: Layout({column: _CELL_OF[column] for column in columns.split() if column != "_"})
+    name: Layout({column: _CELL_OF[column] for column in [*columns.split(), *_ADDED.get(name, ())] if column != "_"})
     for name, _, columns in _TABLES.values()
 }
 _NULL = CELLS["count"][1]
@@ -87,6 +89,8 @@ class _Converter:
             name, packing, columns = _TABLES[old_name]
             old = zip(columns.split(), zip(*struct.iter_unpack(f"<{packing}", rows), strict=True), strict=False)
             cells = {column: self._cells(column, values, facts) for column, values in old if column != "_"}
+            if name == "usage" and cells:  # no id of a request was kept, so a response's lines stay together
+                cells["request"] = [1] * len(cells["record"])
             if cells:
                 converted[name] = _LAYOUTS[name].pack_cells(dict(cells))
         return converted

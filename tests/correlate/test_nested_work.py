@@ -30,6 +30,17 @@ def test_a_subagent_counts_once_however_much_of_its_own_file_is_left(tmp_path, o
     assert (scan["records"], scan["duplicates"]) == (len(parent.records) + own_records, 0)
 
 
+def test_a_subagent_of_a_subagent(tmp_path):
+    parent = Claude()
+    middle, inner = parent.subagent("a1"), parent.subagent("a2")
+    inner.bash("ls")
+    middle.nest(inner)
+    for record in middle:
+        parent.add("progress", data={"type": "agent_progress", "agentId": "a1", "message": record})
+    (call,) = scanner.tables(write(tmp_path / "s1.jsonl", parent))["calls"].to_dicts()
+    assert (call["agent"], call["status"]) == ("a2", "ok")
+
+
 def test_a_nested_denial_is_named_at_the_line_that_holds_it(tmp_path):
     parent, _ = parent_and_subagent()
     (denial,) = scanner.tables(write(tmp_path / "s1.jsonl", parent), text=True)["denials"].to_dicts()

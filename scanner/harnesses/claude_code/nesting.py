@@ -9,7 +9,7 @@ from scanner.reading.decoding import Record
 from scanner.schema.columns import NOTHING
 
 _INHERITED = ("sessionId", "version", "cwd", "gitBranch", "timestamp")
-_TRUE = Raw(b"true")
+_TRUE, _AGENT_PROGRESS = Raw(b"true"), Raw(b'"agent_progress"')
 
 
 def subagent_records(progress: Record, data: Record) -> Iterator[Record]:
@@ -18,5 +18,8 @@ def subagent_records(progress: Record, data: Record) -> Iterator[Record]:
     agent = data.get("agentId") or progress.get("parentToolUseID", NOTHING)
     envelope = {key: progress[key] for key in _INHERITED if key in progress} | {"agentId": agent, "isSidechain": _TRUE}
     record = OBJECT.decode(data.get("message", NOTHING))
-    if "type" in record:
+    inner = OBJECT.decode(record["data"]) if "data" in record else {}
+    if inner.get("type") == _AGENT_PROGRESS:  # of a subagent's own subagent
+        yield from subagent_records(envelope | record, inner)
+    elif "type" in record:
         yield envelope | {"uuid": NOTHING} | record

@@ -14,6 +14,7 @@ from scanner.private.audit.scope import Scope, counted, project_spans
 from scanner.private.audit.secrets.masking import Masker
 
 _LONGEST_SUMMARY, _LONGEST_EVIDENCE = 300, 2000
+_NEED_TEXT = ("guard-edited", "retry-after-denial", "unguarded", "secret")
 
 
 @dataclass
@@ -87,6 +88,9 @@ def parse_severity(given: str) -> Severity:
 def _gaps(scope: Scope, check: str, own: list[NotChecked]) -> list[NotChecked]:
     """Those that the check named, and those that hold for every check."""
     gaps = [gap for gap in own if gap.check == check]
+    if check in _NEED_TEXT and (copies := scope.sanitized[0]):
+        reason = f"Sanitized copies have no commands or text: {counted(copies, 'file')}"
+        gaps.append(NotChecked(check, reason, whole=copies == scope.sanitized[1]))
     if scope.is_empty and check != "history-changed":
         gaps = [NotChecked(check, "No record lies within the period", whole=True)]
     if scope.unreadable:

@@ -31,6 +31,17 @@ class Scope:
     def is_empty(self) -> bool:
         return not any(named.tables.inside.any() for named in self.named)
 
+    @cached_property
+    def sanitized(self) -> tuple[int, int]:
+        """How many of the files are sanitized copies, which have no text to check; and how many files there are."""
+        copies = files = 0
+        for named in self.named:
+            spans = named.tables.records["span"].filter(named.tables.inside).unique()
+            blank = named.project_names(named.projects.gather(spans)).str.contains(r"^<folder-[0-9]+>$")
+            file = named.tables.spans["file"].gather(spans)
+            copies, files = copies + file.filter(blank).n_unique(), files + file.n_unique()
+        return copies, files
+
     def includes(self, place: Place) -> bool:
         """Whether it lies in the chosen project or conversation, at any time."""
         spans = self._spans.get(place.harness or "")

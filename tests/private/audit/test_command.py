@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.private.audit.samples import GITHUB, Linked, incident
-from tests.records import busy_rollout, command, write
+from tests.records import TRANSCRIPTS, busy_rollout, command, write
 
 
 @pytest.fixture
@@ -25,6 +25,12 @@ def test_the_list_shows_evidence_and_places_and_no_text_acts_on_the_terminal(tre
     for part in ("Private", "denied: Bash: kill -9 41", f"{tree / 's1.jsonl'}:4", "Not checked", r"\x1b[2Jsrc"):
         assert part in done.stdout
     assert GITHUB[4:12] not in done.stdout and "\x1b" not in done.stdout
+
+
+def test_a_sanitized_copy_does_not_pass_the_checks_that_need_text():
+    gaps = {gap["check"] for gap in view(TRANSCRIPTS)["not_checked"] if "Sanitized" in gap["reason"]}
+    assert gaps == {"guard-edited", "retry-after-denial", "unguarded", "secret"}
+    assert command("audit", TRANSCRIPTS, "--check", "secret", "--fail-on", "low").returncode == 2
 
 
 def test_the_threshold(tree):
