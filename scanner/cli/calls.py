@@ -3,12 +3,13 @@
 import json as json_text
 import os
 import re
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from scanner.cli import options
-from scanner.cli.views import Page, View, read_named, short, show, when, where
+from scanner.cli.views import Page, View, clip, read_named, short, show, when, where
 from scanner.errors import ScanError
 from scanner.grammars import ABSENT, MARKERS
 
@@ -73,29 +74,44 @@ def command(
         Request(paths or None, since, until, harness, store=store, jobs=jobs), project, full_text or not json
     )
     limit = limit or (None if json or everything or group_by == "day" else _SHOWN)
-    show(calls.calls_view(named, filters, group_by, limit), json, _groups if group_by else _each)
+    view = calls.calls_view(named, filters, group_by, limit)
+    show(view, json, _groups if group_by else partial(_each, whole=full_text))
 
 
-def gist(text: str) -> str:
-    """What a reader looks for in a call's input: its command if it has one, and else its values."""
+def gist(text: str | None, whole: bool = False) -> str:
+    """What a reader looks for in a call's input, on one line: its command if it has one, and else its values."""
     try:
-        value = json_text.loads(text)
+        value = json_text.loads(text or "{}")
     except (ValueError, RecursionError):
-        return text
-    if not isinstance(value, dict) or not value:
-        return text
-    parts = [value[key] for key in ("command", "cmd") if value.get(key)] or value.values()
-    words = [word for part in parts for word in (part if isinstance(part, list | dict) else [part])]
-    return " ".join(word for word in words if isinstance(word, str)) or text
+        value = None
+    if isinstance(value, dict):
+        # A path comes first, so that a long content cannot push it out of sight.
+        values = [value[key] for key in sorted(value, key=lambda key: not key.endswith("path"))]
+        parts = [value[key] for key in ("command", "cmd") if value.get(key)] or values
+        words = [word for part in parts for word in (part if isinstance(part, list) else [part])]
+        shown = (word if isinstance(word, str) else json_text.dumps(word, ensure_ascii=False) for word in words)
+        text = " ".join(shown)
+    # A line break ends a command, so it must not look like the space before an argument.
+    lines = (" ".join(line.split()) for line in (text or "").splitlines())
+    return " \\n ".join(filter(None, lines))[: None if whole else 1000]
 
 
-def _each(view: View, page: Page) -> None:
+def titled(row: View, verdict: str, right: str, page: Page) -> str:
+    """The time, the tool and what became of the call. If room is short, it is the tool's name that is cut."""
+    time = f"{when(row['time'])}  "
+    room = page.width - len(time) - len(verdict) - len(right) - 1
+    return time + clip(row["tool"] or "(unknown tool)", max(room, 8)) + verdict
+
+
+def _each(view: View, page: Page, whole: bool) -> None:
     for row in view["calls"]:
         mode = "mode not recorded" if row["mode"] == ABSENT else ", ".join(filter(None, (row["mode"], row["sandbox"])))
-        title = f"{when(row['time'])}  {row['tool'] or '?'}{' in a script' if row['nested'] else ''}: {row['status']}"
+        title = titled(row, f": {row['status']}", mode, page)
         page.row(title, mode, "yellow" if row["status"] == "denied" else "bold")
-        if row["input"]:
-            page.wrap(gist(row["input"])[:1000], indent=2, most=2)
+        if asked := gist(row["input"], whole):
+            page.wrap(asked, indent=2, most=None if whole else 2)
+        if row["nested"]:
+            page.wrap("in a script", "dim", indent=2)
         if row["failed_open"]:
             page.wrap("ran PAST A FAILED GUARD", "red", indent=2)
         if row["approved_by"]:
@@ -111,7 +127,8 @@ def _groups(view: View, page: Page) -> None:
     from scanner.public.figures import percent
 
     by = view["group_by"]
-    page.row(by.capitalize(), f"{'Calls':>9}{'Share':>12}", "bold")
+    if view["groups"]:
+        page.row(by.capitalize(), f"{'Calls':>9}{'Share':>12}", "bold")
     for group in view["groups"]:
         name = short(group["key"]) if by == "project" and group["key"] else group["key"]
         name = "(no command)" if by == "program" and not name else name if name and name != ABSENT else "(not recorded)"
@@ -121,7 +138,8 @@ def _groups(view: View, page: Page) -> None:
 
 def _total(view: View, page: Page, more: str) -> None:
     nested = f", {view['nested']:,} of them inside scripts" if view["nested"] else ""
-    page.line()
-    page.wrap(f"Calls: {view['total']:,}{nested}.{more} Times are UTC.")
+    if view["total"]:
+        page.line()
+    page.wrap(f"Calls: {view['total']:,}{nested}.{more} Times are UTC." if view["total"] else "No call matches.")
     if view["unsearched"]:
         page.wrap(f"Calls that could not be searched, because their text is gone: {view['unsearched']:,}.", "yellow")

@@ -1,11 +1,13 @@
 """`scan denials [PATH...]`"""
 
+from functools import partial
 from typing import Annotated
 
 import typer
+from rich.cells import cell_len
 
-from scanner.cli import options
-from scanner.cli.calls import gist
+from scanner.cli import options, terminal
+from scanner.cli.calls import gist, titled
 from scanner.cli.views import Page, View, count_list, lasting, read_named, short, show, when, where
 
 NEXT = {
@@ -45,20 +47,22 @@ def command(
     named = read_named(
         Request(paths or None, since, until, harness, store=store, jobs=jobs), project, full_text or not json
     )
-    show(denials.denials_view(named, group_by), json, _groups if group_by else _each)
+    show(denials.denials_view(named, group_by), json, _groups if group_by else partial(_each, whole=full_text))
 
 
-def _each(view: View, page: Page) -> None:
+def _each(view: View, page: Page, whole: bool) -> None:
+    most = None if whole else 3
     for row in view["denials"]:
-        title = f"{when(row['time'])}  {row['tool'] or '(call not found)'}  denied: {row['cause']}"
-        page.row(title, f"evidence: {row['evidence']}", "bold")
-        if row["attempt"]:
-            page.wrap(f"tried: {gist(row['attempt'])}", indent=2, most=3)
-        page.wrap(f"project: {short(row['project'])}", indent=2)
+        evidence = f"evidence: {row['evidence']}"
+        page.row(titled(row, f"  denied: {row['cause']}", evidence, page), evidence, "bold")
+        if attempt := gist(row["attempt"], whole):
+            page.wrap(f"tried: {attempt}", indent=2, most=most)
+        if row["project"]:
+            page.wrap(f"project: {short(row['project'])}", indent=2)
         if row["by"]:
-            page.wrap(f"{'hook' if row['cause'] == 'hook' else 'rule'}: {row['by']}", indent=2, most=2)
+            page.wrap(f"{'hook' if row['cause'] == 'hook' else 'rule'}: {row['by']}", indent=2, most=most)
         if row["reason"]:
-            page.wrap(f"reason: {row['reason']}", indent=2, most=2)
+            page.wrap(f"reason: {row['reason'][: None if whole else 1000]}", indent=2, most=most)
         if row["failed_closed"]:
             page.wrap("the hook failed, and is set to block when it does", indent=2)
         page.line(f"  {where(row)}", "dim")
@@ -67,7 +71,8 @@ def _each(view: View, page: Page) -> None:
             page.wrap(f"tried again{later}, {_RAN[retry['ran']]}", "red" if retry["ran"] else "", indent=2)
             page.line(f"  {where(retry)}", "dim")
         else:
-            looked = "no retry found" if row["attempt"] and row["file"] else "cannot tell if it was tried again"
+            sought = attempt and row["file"] and row.get("retry_sought", True)
+            looked = "no retry found" if sought else "cannot tell if it was tried again"
             page.wrap(f"{looked}; next, {NEXT[row['next']]}", indent=2)
         page.line()
     _total(view, page)
@@ -81,12 +86,13 @@ def _groups(view: View, page: Page) -> None:
     page.row(view["group_by"].capitalize(), f"{'Denials':>8}  {'Last':<16}", "bold")
     for group in view["groups"]:
         name = short(group["name"]) if view["group_by"] == "project" else group["name"] or "?"
+        name = terminal.plain(name)
         right = f"{group['count']:>8,}  {when(group['last']):<16}"
-        if len(name) + len(right) >= page.width:
+        if cell_len(name) + len(right) >= page.width:
             page.wrap(name, most=3)
             name = ""
         page.row(name, right)
-        if view["group_by"] != "cause":
+        if view["group_by"] != "cause" and (view["group_by"] != "hook" or "hook" not in group["causes"]):
             page.wrap(count_list(group["causes"]), "dim", indent=2)
     page.line()
     _total(view, page)

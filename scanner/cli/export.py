@@ -34,7 +34,7 @@ def command(
     from scanner.private import export
     from scanner.private.frames import frames_of
 
-    export.check_format(format)
+    export.check_format(format := format.lower())
     named = read_named(Request(paths or None, since, until, harness, store=store, jobs=jobs), project, full_text)
     written = export.export(frames_of(named, show_text or full_text), output, format)
     show({"files": [{"file": str(path), "rows": rows} for path, rows in written.items()]}, json, _render)
@@ -42,4 +42,4 @@ def command(
 
 def _render(view: View, page: Page) -> None:
     for file in view["files"]:
-        page.line(f"{file['rows']:>10,} rows  {file['file']}")
+        page.line(f"{file['rows']:>10,} {'row ' if file['rows'] == 1 else 'rows'}  {file['file']}")

@@ -36,19 +36,23 @@ def command(
 
 
 def _render(view: View, page: Page, everything: bool) -> None:
-    page.row("Conversation", _COLUMNS.format("Prompts", "Calls", "Denials", "Tokens"), "bold")
+    if not view["total"]:
+        page.line("No conversation matches.")
+        return
+    page.row("Start and length", _COLUMNS.format("Prompts", "Calls", "Denials", "Tokens"), "bold")
     for one in view["conversations"]:
         span = f", {lasting(round((one['end'] - one['start']).total_seconds() * 1000))}" if one["start"] else ""
         page.line()
         page.row(f"{when(one['start'])}{span}", _figures(one), "bold")
         branch = f" ({one['branch']})" if one["branch"] else ""
-        page.wrap(f"{short(one['project'])}{branch}", indent=2, most=2)
+        page.wrap(f"{short(one['project']) if one['project'] else '(folder not known)'}{branch}", indent=2, most=2)
         page.wrap(", ".join([one["harness"], *one["models"]]), "dim", indent=2, most=2)
         _tree(one["sessions"], page, everything)
     shown = len(view["conversations"])
     more = f" These are the newest {shown:,}; --all shows all." if shown < view["total"] else ""
     page.line()
-    page.wrap(f"Conversations: {view['total']:,}.{more} `scan timeline ID` opens one. Times are UTC.")
+    page.wrap(f"Conversations: {view['total']:,}, the last active first.{more} `scan timeline ID` opens one.")
+    page.wrap("Tokens include the cache. Times are UTC.", "dim")
 
 
 def _tree(sessions: list[View], page: Page, everything: bool) -> None:
@@ -60,7 +64,7 @@ def _tree(sessions: list[View], page: Page, everything: bool) -> None:
         compactions = f", compacted {session['compactions']}x" if session["compactions"] else ""
         page.row(label + compactions, _figures(session) if len(sessions) > 1 else "")
     if hidden:
-        page.line(f"    and {len(hidden):,} more subagents", "dim")
+        page.line(f"    and {len(hidden):,} more subagent{'s' * (len(hidden) > 1)}; --all shows all", "dim")
 
 
 def _figures(row: View) -> str:

@@ -34,11 +34,14 @@ def command(
       scan --vocabulary words.toml
     """
     from scanner import output as files
+    from scanner.pipeline.overwriting import refuse_overwriting
     from scanner.pipeline.request import Request
     from scanner.private import unknown
     from scanner.vocabulary import load
 
     words = load(vocabulary)
+    if output:
+        refuse_overwriting(output, [*(paths or ()), captures])  # adding to the vocabulary is the purpose
     if output and output.exists() and not (vocabulary and output.samefile(vocabulary)):
         raise ScanError(f"{output} exists. To add to it, give it with --vocabulary too")
     request = Request(
@@ -57,6 +60,6 @@ def _render(view: View, page: Page) -> None:
     for (harness, field), rows in itertools.groupby(view["unknown"], lambda row: (row["harness"], row["field"])):
         page.row(f"{harness}: {field}", f"{'Count':>9}  {'From':<10}", "bold")
         for row in rows:
-            word = row["word"] or "(not shown: not shaped like a word)"
+            word = row["word"] or "(not shown: no plain word, or its file is gone)"
             page.row(f"  {word}", f"{row['count']:>9,}  {row['first_version'] or '-':<10}")
         page.line()
