@@ -9,6 +9,7 @@ from scanner.version import __version__
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from scanner.pipeline.library import scan, verify
+    from scanner.private.audit.library import audit
     from scanner.private.library import tables
     from scanner.private.settings import settings
     from scanner.public.library import diff, merge, report
@@ -18,6 +19,7 @@ __all__ = [
     "GateError",
     "ScanError",
     "__version__",
+    "audit",
     "diff",
     "merge",
     "report",
@@ -29,6 +31,7 @@ __all__ = [
 ]
 
 _MODULES = {
+    "audit": "private.audit.library",
     "diff": "public.library",
     "merge": "public.library",
     "report": "public.library",

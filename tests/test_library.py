@@ -16,6 +16,11 @@ def test_type_hints_can_be_read(name):
     assert name in dir(scanner) and exported.__doc__ and (isinstance(exported, type) or "return" in hints)
 
 
+def test_a_period_that_ends_before_it_begins(tmp_path):
+    with pytest.raises(scanner.ScanError, match="`since` lies after `until`"):
+        scanner.scan(tmp_path, since="2026-10", until="2026-09")
+
+
 def test_importing_the_package_loads_no_dependency():
     script = "import sys, scanner; sys.exit(bool({'msgspec', 'polars', 'rich', 'typer'} & sys.modules.keys()))"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

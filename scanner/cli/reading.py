@@ -1,7 +1,5 @@
 """Run an analysis with a progress bar and warnings."""
 
-from pathlib import Path
-
 from scanner.cli import terminal
 from scanner.pipeline.request import Request
 from scanner.pipeline.run import Analysis, analyse
@@ -10,9 +8,3 @@ from scanner.pipeline.run import Analysis, analyse
 def read(request: Request, *, private: bool = False, quiet: bool = False) -> Analysis:
     with terminal.warnings() as warn, terminal.progress_bar() as progress:
         return analyse(request, private=private, warn=(lambda _: None) if quiet else warn, progress=progress)
-
-
-def refuse_input(output: Path, analysis: Analysis) -> None:
-    from scanner.pipeline.overwriting import refuse_overwriting
-
-    refuse_overwriting(output, analysis.request.inputs())

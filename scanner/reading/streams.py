@@ -7,7 +7,7 @@ import io
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from types import ModuleType
 from typing import Any
 
@@ -61,6 +61,7 @@ class Source:
         self.stream = file
         self.fault: tuple[str, str] | None = None
         self._allowance: Allowance | None = None
+        self._layers: list[Generator[bytes, None, None]] = []
         if packed := decompressor(file):
             self._allowance = Allowance(size)
             if lines is not None:
@@ -83,10 +84,16 @@ class Source:
             self.fault = ("over_limit", f"the file expands past the limit of {limit}; the rest is skipped")
             raise
 
-    def _wrap(self, blocks: Iterator[bytes]) -> None:
+    def close(self) -> None:
+        """The blocks refer back to this object, and the collector may be off: their buffers would never be freed."""
+        for blocks in self._layers:
+            blocks.close()
+
+    def _wrap(self, blocks: Generator[bytes, None, None]) -> None:
+        self._layers.append(blocks)
         self.stream = io.BufferedReader(_Blocks(blocks), _BLOCK)
 
-    def _expand(self, packed: io.BufferedIOBase) -> Iterator[bytes]:
+    def _expand(self, packed: io.BufferedIOBase) -> Generator[bytes, None, None]:
         import gzip
         import zlib
 
@@ -133,13 +140,15 @@ def open_bytes(path: str) -> Iterator[tuple[io.BufferedReader, int]]:
 @contextlib.contextmanager
 def open_source(path: str) -> Iterator[Source]:
     place = spool.held.get(path)
-    with open_bytes(path) as (file, size):
-        source = Source(file, size, place.lines if place else None)
+    with (
+        open_bytes(path) as (file, size),
+        contextlib.closing(Source(file, size, place.lines if place else None)) as source,
+    ):
         source.fault = source.fault or (place.fault if place else None)
         yield source
 
 
-def _transcode(stream: io.BufferedReader, encoding: str) -> Iterator[bytes]:
+def _transcode(stream: io.BufferedReader, encoding: str) -> Generator[bytes, None, None]:
     decoder = codecs.getincrementaldecoder(encoding)("replace")
     while block := stream.read(_BLOCK):
         if text := decoder.decode(block):

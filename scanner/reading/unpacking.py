@@ -3,6 +3,7 @@
 So each can be read alone and by any worker, and the spool is about as large as the archive.
 """
 
+import contextlib
 import io
 import itertools
 import os
@@ -76,14 +77,16 @@ class _Unpacking:
         if path.lower().endswith(ARCHIVES) and not is_side_file:
             self._found.unreadable.append((path, _NESTED))
             return False
-        try:
-            source = Source(io.BufferedReader(member.open(), _BLOCK), member.size)
-            head = source.stream.read1(_BLOCK)
-        except Exception as error:
-            self._note(path, error)
-            return False
-        if is_side_file or path.endswith(JSON_LINES) or may_be_json(head):
-            spool.held[path] = spool.add(self._packed(path, head, source))._replace(fault=source.fault)
+        with contextlib.ExitStack() as opened:
+            try:
+                source = Source(io.BufferedReader(member.open(), _BLOCK), member.size)
+                opened.callback(source.close)
+                head = source.stream.read1(_BLOCK)
+            except Exception as error:
+                self._note(path, error)
+                return False
+            if is_side_file or path.endswith(JSON_LINES) or may_be_json(head):
+                spool.held[path] = spool.add(self._packed(path, head, source))._replace(fault=source.fault)
         return True
 
     def _packed(self, path: str, block: bytes, source: Source) -> Iterator[bytes]:

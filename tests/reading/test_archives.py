@@ -1,3 +1,4 @@
+import gc
 import gzip
 import io
 import json
@@ -6,6 +7,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import weakref
 import zipfile
 
 import pytest
@@ -117,6 +119,18 @@ def test_a_tar_is_expanded_twice_however_many_members_it_has(tmp_path, monkeypat
     )
     assert counted(scanner.scan(write(tmp_path / "a.tar.gz", packed(files)))) == {"read": 500}
     assert sum(backwards) == 1
+
+
+def test_a_closed_source_is_freed_without_the_collector(unpacked):
+    gc.disable()
+    try:
+        with streams.open_source(str(unpacked / "codex/rollout-1.jsonl.gz")) as source:
+            source.stream.read(1)
+        alive = weakref.ref(source)
+        del source
+        assert alive() is None
+    finally:
+        gc.enable()
 
 
 def test_names_are_only_labels(tmp_path):
