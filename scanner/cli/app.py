@@ -35,6 +35,8 @@ def run(arguments: list[str]) -> int:
 
 def main() -> NoReturn:
     gc.disable()  # a short run that makes next to no cycles; collecting would slow every import
+    # polars' allocator: one arena, which gives freed pages back, holds less memory and is no slower.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1,muzzy_decay_ms:0")
     stand_in_for_closed_streams()
     try:
         code = run(sys.argv[1:])

@@ -84,7 +84,7 @@ def command(
     if summary or on_terminal:
         from scanner.cli.summary import print_summary
 
-        print_summary(document, None if failure else target)
+        print_summary(document, None if failure else target, request)
     elif json or not output:
         terminal.emit(data)
     if failure and output:

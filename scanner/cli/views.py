@@ -4,6 +4,7 @@ import functools
 import json
 import shutil
 import sys
+import textwrap
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
@@ -51,7 +52,8 @@ class Page:
         self.lines.append(text)
 
     def wrap(self, text: str, style: str = "", indent: int = 0, most: int | None = None) -> None:
-        flat, room = terminal.plain(" ".join(text.split())), self.width - indent
+        room = self.width - indent
+        flat = terminal.plain(" ".join(text.split())[: most and (most + 1) * room * 2])
         lines = [flat] if cell_len(flat) <= room else self._wrapped(flat, room)
         if most and len(lines) > most:
             lines[most - 1 :] = [clip(" ".join(line.strip() for line in lines[most - 1 :]), room)]
@@ -65,6 +67,8 @@ class Page:
         self.line(f"{left}{' ' * (room - cell_len(left))} {right}", style)
 
     def _wrapped(self, text: str, room: int) -> list[str]:
+        if text.isascii():  # each character is one cell, and this is many times quicker
+            return textwrap.wrap(text, room, break_on_hyphens=False)
         from rich.text import Text
 
         return [line.plain for line in Text(text).wrap(self._console, room)]

@@ -22,7 +22,7 @@ MAX_WARNINGS = 3
 # A record and its pointer: line, offset, length and check. Records that share a damaged line differ in the check.
 Located = tuple[Record, int, int, int, int]
 
-_BLOCK = 1 << 16
+_BLOCK = 1 << 17
 _CHECKS = 2**31 - 1
 _INDENTED = re.compile(rb'\s*(?:\[[ \t\r]*\n)?([ \t]*)\{[ \t\r]*\n\1[ \t]+"')
 _ARRAY = re.compile(rb'\s*\[\s*\{\s*"')

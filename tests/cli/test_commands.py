@@ -93,3 +93,12 @@ def test_a_styled_line(monkeypatch):
     page = Page()
     page.line("[blue]\x1b", "red")
     assert page.lines == ["\x1b[1;31m[blue]\\x1b\x1b[0m"]
+
+
+@pytest.mark.parametrize("word", ["word", "w\xf6rd"])
+def test_a_long_text_is_wrapped_and_padding_hides_nothing(word):
+    page = Page()
+    page.wrap(f"start{' ' * 5000}end", most=2)
+    page.wrap(f"{word} " * 5000, indent=2, most=2)
+    assert page.lines[0] == "start end" and len(page.lines) == 3 and page.lines[2].endswith("...")
+    assert page.lines[1].endswith(word) and max(map(len, page.lines)) <= page.width
