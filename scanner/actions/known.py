@@ -32,7 +32,7 @@ class Known(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     in_place: str = ""  # options with which the files that it reads are changed
 
 
-class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
+class KnownPrograms(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     sensitive: list[str]
     wrappers: dict[str, Wrapper]
     programs: list[Known]
@@ -43,5 +43,5 @@ class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
 
 
 @functools.cache
-def table() -> Table:
-    return msgspec.convert(tomllib.loads(Path(__file__).with_name("programs.toml").read_text("utf-8")), Table)
+def table() -> KnownPrograms:
+    return msgspec.convert(tomllib.loads(Path(__file__).with_name("programs.toml").read_text("utf-8")), KnownPrograms)

@@ -60,7 +60,7 @@ class Parser(ABC):
         self.usage: list[rows.UsageRow] = []
         self.traces: list[rows.TraceRow] = []
         self.rows: Rows = {table: getattr(self, table) for table in rows.TABLES}
-        self.begin()
+        self.index = 0  # of the record being read
 
     @functools.cached_property
     def wording(self) -> dict[str, wording.Wordings]:
@@ -76,7 +76,7 @@ class Parser(ABC):
 
     def begin(self) -> None:
         """Start on a new section."""
-        self.index = 0  # of the record being read
+        self.index = 0
         for table in self.rows.values():
             table.clear()
         if self.nested:

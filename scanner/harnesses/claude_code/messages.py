@@ -1,10 +1,26 @@
 """The parts of a Claude Code record that are decoded into types."""
 
+from collections.abc import Callable
+from typing import Any
+
 from msgspec import UNSET, Raw, Struct
 
 from scanner.harnesses.parser import Count, Word
 from scanner.reading.decoding import Record, Typed
 from scanner.schema.columns import NOTHING
+
+
+class Head(Struct, frozen=True):
+    """What is worked out once for all records with one top-level outline."""
+
+    shape: int
+    version: int | None
+    has_owner: bool
+    sidechain: bool
+    is_copy: bool
+    ok: int  # the verdict of a result without an error
+    known: dict[str, Any]
+    read_body: "Callable[[Record, Head], int | None] | None"  # returns the body's shape
 
 
 class OutputDetails(Struct, gc=False):

@@ -5,7 +5,7 @@ Records have no id. The `key` of a row is the id of the call, turn or thread tha
 """
 
 import functools
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from typing import Any
 
 from msgspec import UNSET, Raw, Struct
@@ -13,6 +13,7 @@ from msgspec.structs import astuple
 
 from scanner.grammars import ABSENT
 from scanner.harnesses.codex import items, outputs
+from scanner.harnesses.codex.headers import is_header, owner_in
 from scanner.harnesses.codex.payloads import (
     BLOCKS,
     COUNT,
@@ -26,10 +27,10 @@ from scanner.harnesses.codex.payloads import (
 from scanner.harnesses.parser import Parser, refuse
 from scanner.harnesses.shapes import Outline, Outliner
 from scanner.reading.decoding import Record, load, text_of
-from scanner.schema.columns import MAX_COUNT, NOTHING
+from scanner.schema.columns import NOTHING
 from scanner.schema.facts import Report, Role, Status, Trace, Verdict
 from scanner.schema.packing import name_of
-from scanner.schema.rows import CallRow, OrdinalRow, OwnerRow, RecordRow, ResultRow, TurnRow, UsageRow
+from scanner.schema.rows import CallRow, OrdinalRow, RecordRow, ResultRow, TurnRow, UsageRow
 
 _WITH_SUBTYPE = ("response_item", "event_msg")
 _CALLS = {"function_call", "custom_tool_call", "local_shell_call", "tool_search_call"}
@@ -98,7 +99,7 @@ class CodexParser(Parser):
         if "payload" in record:
             return "timestamp" in record and kind in self.words.fields["type"]
         if "type" not in record:
-            return "record_type" in record or _is_header(record)
+            return "record_type" in record or is_header(record)
         return kind in _CALLS | _OUTPUTS and "call_id" in record
 
     def add(self, record: Record, line: int, offset: int, length: int, check: int) -> None:
@@ -140,7 +141,7 @@ class CodexParser(Parser):
         }
         kind = str(outline.known.get("type"))
         keys = {key for field, key in outline.found if field == "key"}
-        read = self._session if _is_header(keys) else readers.get(kind)
+        read = self._session if is_header(keys) else readers.get(kind)
         return _Kind(outline.shape, outline.found, kind, outline.known.get("status"), kind in _WITH_SUBTYPE, read)
 
     def _extend(self, body: _Kind, role: Role | None, item: _Kind | None, *found: tuple[str, object]) -> int:
@@ -148,31 +149,7 @@ class CodexParser(Parser):
         return self.folder.shape([*body.found, *(item.found if item else ()), *found], role)
 
     def _session(self, payload: Record, body: _Kind) -> Read:
-        thread = name_of(payload.get("id"))
-        source = load(payload.get("source", NOTHING))
-        helper = source.get("subagent") if isinstance(source, dict) else None
-        spawn = helper.get("thread_spawn") if isinstance(helper, dict) else None
-        spawner = name_of(payload.get("parent_thread_id")) or name_of(
-            isinstance(spawn, dict) and spawn.get("parent_thread_id")
-        )
-        parent = name_of(payload.get("forked_from_id")) or spawner
-        # `source` is a string for a session that a person or a program started, and an object otherwise.
-        subagent = bool(spawner) or (isinstance(source, dict) and "custom" not in source)
-        start, git = (load(payload.get(key, NOTHING)) for key in ("subagent_history_start_ordinal", "git"))
-        self.owners.append(
-            OwnerRow(
-                self.index,
-                session=(name_of(payload.get("session_id")) or parent) if subagent else thread,
-                agent=thread if subagent else None,
-                subagent=subagent,
-                parent=parent,
-                own_from=start if type(start) is int and 0 < start <= MAX_COUNT else None,
-                replays=bool(name_of(payload.get("forked_from_id")))
-                and payload.get("history_base", NOTHING) == NOTHING,
-                cwd=name_of(payload.get("cwd")),
-                branch=name_of(git.get("branch")) if isinstance(git, dict) else None,
-            )
-        )
+        self.owners.append(owner_in(self.index, payload))
         if "cli_version" in payload:
             self._version = self.folder.word("version", load(payload["cli_version"]))
         return body.shape or self._extended(body, "session", None), payload.get("id", NOTHING)
@@ -269,11 +246,6 @@ class CodexParser(Parser):
 
 def _key(id: Raw | None) -> Raw:
     return id if id is not None and len(id) >= _UNIQUE_LENGTH + len('""') else NOTHING
-
-
-def _is_header(keys: Container[object]) -> bool:
-    """The first line of a rollout of the oldest generation."""
-    return "type" not in keys and "instructions" in keys and "id" in keys and "timestamp" in keys
 
 
 def _unescaped(xml: str) -> str:
