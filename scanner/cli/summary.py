@@ -15,7 +15,7 @@ from scanner.public.summary import Finding, attention, coverage, headline, next_
 _MARKS = {"urgent": Text("!", "bold red"), "notable": Text("-", "yellow"), "unknown": Text("?", "cyan")}
 
 
-def print_summary(document: Document, written: Path | None, request: Request | None = None) -> None:
+def print_summary(document: Document, written: Path | None, request: Request) -> None:
     console = Console(highlight=False, markup=False, emoji=False)
     findings = attention(document)
     console.print(headline(document, findings), style="bold")
@@ -27,7 +27,7 @@ def print_summary(document: Document, written: Path | None, request: Request | N
     console.print(coverage(document), style="dim")
     if written:
         console.print(f"Wrote {plain(str(written))}, which is safe to publish.")
-    if request and (view := next_view(document, findings)):
+    if view := next_view(document, findings):
         line, piped = view_command(view, request)
         console.print(Text.assemble(f"Next{', on the same pipe' * piped}: ", (line, "bold")), soft_wrap=True)
 
