@@ -1,6 +1,5 @@
 """Join a harness's vocabulary and its sanitize.toml into one tree, which says what may stand at each path."""
 
-import copy
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -198,7 +197,7 @@ def _add(root: Place, lists: _Lists, words: Words) -> None:
         for place in places(pattern):
             place.tables = tuple(tables)
     for pattern, source in lists.same_as.items():
-        model = copy.deepcopy(_at(root, source) if source else root)  # as it is now, so that nothing nests without end
+        model = _at(root, source) if source else root
         for place in places(pattern):
             for name in Place.__slots__:
                 setattr(place, name, getattr(model, name))

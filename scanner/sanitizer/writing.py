@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from scanner.errors import ScanError
 from scanner.harnesses.captures import is_payload, payload_in
 from scanner.harnesses.parsers import Parsers
 from scanner.reading.decoding import load
@@ -46,11 +47,14 @@ class Writer:
         allowlist, parser = self._allowlists.harnesses[harness], self._parsers.by_harness[harness]
         unnamed, session, time, held = self._draft / "unnamed", None, None, {harness: None}
         with open_source(path) as source, unnamed.open("wb") as file:
-            for raw, *_ in RecordReader(source, self._parsers.is_record):
+            for raw, line, *_ in RecordReader(source, self._parsers.is_record):
                 if parser.is_foreign(raw):  # two files were joined
                     parser = self._parsers.choose(raw) or parser
                     held[parser.harness] = None
-                record = self._rewriters[parser.harness].record({key: load(value) for key, value in raw.items()})
+                try:
+                    record = self._rewriters[parser.harness].record({key: load(value) for key, value in raw.items()})
+                except RecursionError:
+                    raise ScanError(f"{path}:{line}: records nest too deeply within each other to be copied") from None
                 session = session or _string_at(record, allowlist.session_at)
                 time = time or _string_at(record, allowlist.time_at)
                 file.write(_line(record))

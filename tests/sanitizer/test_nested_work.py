@@ -37,11 +37,25 @@ def test_a_subagent_in_its_parents_progress(copied, own_file):
     assert (found["tools"]["calls"], found["denials"]["by_cause"], found["tokens"]["output"]) == (2, {"hook": 1}, 10)
 
 
-def test_a_record_nested_twice_is_blanked(copied):
+def nested(depth):
     claude = Claude()
-    inner = {"type": "progress", "data": {"type": "agent_progress", "message": {"type": "user", "cwd": SECRET}}}
-    claude.add("progress", data={"type": "agent_progress", "message": inner})
-    assert copied(claude)[1][0]["data"]["message"]["data"]["message"] == {}
+    agent = claude.subagent()
+    agent.call(input={"command": SECRET})
+    (record,) = agent
+    for _ in range(depth - 1):
+        record = {"type": "progress", "data": {"type": "agent_progress", "agentId": SECRET, "message": record}}
+    claude.add("progress", data={"type": "agent_progress", "agentId": "a2", "message": record})
+    return claude
+
+
+def test_a_subagents_own_subagent(copied):
+    assert copied(nested(3))[0]["claude-code"]["tools"]["calls"] == 1
+
+
+def test_nesting_without_end_gives_a_message(copied, out):
+    with pytest.raises(scanner.ScanError, match=r"0\.jsonl:1: records nest too deeply"):
+        copied(nested(300))
+    assert not out.exists()
 
 
 def test_calls_that_another_call_made(copied):
@@ -122,7 +136,8 @@ def test_retries_need_text_so_the_count_check_leaves_them_out(copied, tmp_path):
     for target in ("a", "b"):
         claude.bash(f"rm {target}", GUARDED, True)
     claude.bash("rm b")
-    assert copied(claude)[0]["claude-code"]["denials"]["total"] == 2
+    denials = copied(claude)[0]["claude-code"]["denials"]
+    assert (denials["total"], denials["retried"]) == (2, 0)
     assert scanner.scan(tmp_path / "in")["harnesses"]["claude-code"]["denials"]["retried"] == 1
 
 
