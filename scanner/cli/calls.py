@@ -92,7 +92,7 @@ def gist(text: str | None, whole: bool = False) -> str:
         shown = (word if isinstance(word, str) else json_text.dumps(word, ensure_ascii=False) for word in words)
         text = " ".join(shown)
     # A line break ends a command, so it must not look like the space before an argument.
-    lines = (" ".join(line.split()) for line in (text or "").splitlines())
+    lines = (" ".join(line.split()) for line in (text or "").split("\n"))
     return " \\n ".join(filter(None, lines))[: None if whole else 1000]
 
 

@@ -71,8 +71,7 @@ def _each(view: View, page: Page, whole: bool) -> None:
             page.wrap(f"tried again{later}, {_RAN[retry['ran']]}", "red" if retry["ran"] else "", indent=2)
             page.line(f"  {where(retry)}", "dim")
         else:
-            sought = attempt and row["file"] and row.get("retry_sought", True)
-            looked = "no retry found" if sought else "cannot tell if it was tried again"
+            looked = "no retry found" if attempt and row["file"] else "cannot tell if it was tried again"
             page.wrap(f"{looked}; next, {NEXT[row['next']]}", indent=2)
         page.line()
     _total(view, page)
