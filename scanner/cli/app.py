@@ -17,6 +17,8 @@ def run(arguments: list[str]) -> int:
     name, rest = commands.split(arguments)
     if name and commands.holds_records(name):
         complain(f"note: this is the command `scan {name}`. To scan the folder of that name, write ./{name}")
+    elif not name and arguments and arguments[0] in commands.COMMANDS:
+        complain(f"note: this scans the folder {arguments[0]}. For the command, write `scan {arguments[0]} .`")
     code = 0
     try:
         with arguments_as_flags(), spool.kept():

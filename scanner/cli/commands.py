@@ -32,6 +32,8 @@ QUESTIONS = {
     },
 }
 COMMANDS = {name: purpose for commands in QUESTIONS.values() for name, purpose in commands.items()}
+# Release 0.1 took these for paths. A script that publishes `scan sessions --json` must not get a private view.
+_LATER = ("audit", "calls", "sessions", "settings")
 
 
 def application(name: str | None) -> "Typer":
@@ -49,6 +51,8 @@ def split(arguments: list[str]) -> tuple[str | None, list[str]]:
     """The command, and the arguments without it. Options may stand before it."""
     if arguments[:1] == ["help"] and not os.path.lexists("help"):
         arguments = [*arguments[1:], "--help"]
+    if arguments and arguments[0] in _LATER and holds_records(arguments[0]) and _fits_a_scan(arguments):
+        return None, arguments
     for place, word in enumerate(arguments):
         # After an option, a folder of transcripts that has a command's name is a PATH, as it has always been.
         if word in COMMANDS and (not place or (_first_operand(arguments, word) == place and not holds_records(word))):
@@ -68,6 +72,20 @@ def suggestion(arguments: list[str]) -> str | None:
 
 def holds_records(folder: str) -> bool:
     return any(Path(folder).rglob("*.jsonl*"))
+
+
+def _fits_a_scan(arguments: list[str]) -> bool:
+    """Whether `scan` itself takes all the options, and no path is `.` or one from the root."""
+    from typer.main import get_command
+
+    flags = {flag for option in get_command(application(None)).params for flag in option.opts}
+    if any(word.startswith("--") and word.partition("=")[0] not in flags for word in arguments):
+        return False
+    while (place := _first_operand(arguments, None)) is not None:
+        if arguments[place] == "." or os.path.isabs(arguments[place]):
+            return False
+        arguments = arguments[place + 1 :]
+    return "-h" not in arguments
 
 
 def _first_operand(arguments: list[str], name: str | None) -> int | None:

@@ -35,7 +35,7 @@ class Filters:
 
 
 def calls_view(named: list[Named], filters: Filters, group_by: str | None, limit: int | None) -> dict[str, Any]:
-    """`limit` keeps the newest. `unsearched` counts the calls whose input a filter needed and could not read."""
+    """`limit` keeps the newest. `unsearched` counts the calls whose input was needed and could not be read."""
     chosen = [_selected(one, filters) for one in named]
     found = [calls for calls, _ in chosen]
     if filters.sessions and not any(_in_sessions(one, filters.sessions).any() for one in named):
@@ -44,8 +44,11 @@ def calls_view(named: list[Named], filters: Filters, group_by: str | None, limit
     view["unsearched"] = sum(unsearched for _, unsearched in chosen)
     if group_by:
         counts = sum((_counted(one, calls, group_by) for one, calls in zip(named, found, strict=True)), Counter[Any]())
+        if group_by == "program":
+            view["unsearched"] += counts.pop(None, 0)
         order = sorted(counts, key=lambda key: (0 if group_by == "day" else -counts[key], key or ""))
-        groups = [{"key": key, "count": counts[key]} for key in order[:limit]]
+        kept = order[-limit:] if limit and group_by == "day" else order[:limit]
+        groups = [{"key": key or None, "count": counts[key]} for key in kept]
         return view | {"group_by": group_by, "groups": groups, "more_groups": len(order) - len(groups)}
     if limit is not None:
         found = [calls.top_k(limit, by=["time", "record"]).sort("record") for calls in found]
@@ -127,7 +130,7 @@ def _counted(named: Named, calls: pl.DataFrame, group_by: str) -> Counter[Any]:
     match group_by:
         case "program":
             harness = named.tables.harness
-            return Counter(_judged(named, calls, lambda row, cwd: action_in(harness, row, cwd).program))
+            return Counter(_judged(named, calls, lambda row, cwd: action_in(harness, row, cwd).program or ""))
         case "tool":
             calls = calls.group_by("name", "tool").len()
             keys = tools_of(named, calls)

@@ -22,7 +22,7 @@ def tables(
     store: StrPath | None = None,
     jobs: int = 1,
 ) -> dict[str, DataFrame]:
-    """The tables `calls`, `denials` and `firings` of `scan export`, as polars frames. They are private.
+    """The tables of `scan export`, as polars frames. They are private.
 
     With `text`, they include tool input and output, and the reasons and messages of denials and hooks. A text is
     cut after 2,000 characters unless `full_text` is given.

@@ -34,6 +34,15 @@ def test_options_may_stand_before_the_command(line, name, rest):
     assert commands.split(line.split()) == (name, rest.split())
 
 
+def test_a_line_that_scanned_a_folder_in_the_first_release_still_gives_a_public_scan(tmp_path, capfd):
+    write(tmp_path / "sessions/t.jsonl", busy_session())
+    assert run(["sessions", "--json"]) == 0
+    out, err = capfd.readouterr()
+    assert (json.loads(out)["format"], "`scan sessions .`" in err) == ("sessionscan/1", True)
+    lines = [["archived_sessions"], ["-o", str(tmp_path / "scan.json")], ["."], [str(tmp_path)], ["--all"], ["--help"]]
+    assert [commands.split(["sessions", *line])[0] for line in lines] == [None, None, *["sessions"] * 4]
+
+
 def test_a_folder_with_the_name_of_a_command(tmp_path, capfd):
     write(tmp_path / "hooks/guard.sh", b"exit 2")
     assert commands.split(["--json", "hooks"])[0] == "hooks"

@@ -87,6 +87,10 @@ def test_groups_add_up(view, text, tree, by, first):
     assert "Calls: 8, 1 of them inside scripts" in text("calls", tree, "--group-by", by)
 
 
+def test_a_limit_keeps_the_newest_days(view, tree):
+    assert view("calls", tree, "--group-by", "day", "-n", 1)["groups"] == [{"key": "2026-09-02", "count": 3}]
+
+
 @pytest.mark.parametrize("wrong", [["--status", "fine"], ["--mode", "yolo"], ["--grep", "("], ["--session", "zz"]])
 def test_a_filter_that_can_match_nothing_is_refused(text, tree, wrong):
     assert wrong[1] in text("calls", tree, *wrong, code=2)

@@ -81,4 +81,5 @@ def test_a_store_remembers_retries_and_projects_that_it_can_no_longer_read(view,
     assert scanner.scan(tree, store=store)["harnesses"] == before
     found = view("denials", tree, "--store", store, "--project", "/zqhome")
     assert (found["total"], found["retried"], found["denials"][-1]["tool"]) == (3, 1, "Bash")
-    assert view("calls", tree, "--store", store, "--grep", "rm")["unsearched"] == 6
+    for needs_text in (["--grep", "rm"], ["--group-by", "program"]):
+        assert view("calls", tree, "--store", store, *needs_text)["unsearched"] == 6
