@@ -86,6 +86,8 @@ class Tables:
         """The frame, with the permission `mode` and the `sandbox` in force at each row, or null."""
         places = self.at(frame.select("record"), "thread", "subagent", "session", "time")
         for name, field in (("mode", "permission_mode"), ("sandbox", "sandbox")):
+            if name == "sandbox" and not self.harness.sandboxes:
+                return frame.with_columns(sandbox=pl.lit(None, pl.Categorical))
             stated = self.at(modes.marks(self.records, self.frames.values(field)), *places.columns)
             frame = frame.with_columns(modes.in_force(places, stated).alias(name))
         return frame

@@ -82,7 +82,7 @@ def denials_of(named: Named, text: bool) -> pl.DataFrame:
     tables, denials = named.tables, named.tables.denials
     ended = named.texts.rows("results", denials["ended"], denials["ended_nth"])
     made = named.texts.rows("calls", denials["made"].set(denials["orphan"], None), denials["nth"])
-    retries = named.place(named.retries()).select(
+    retries = named.located(named.retries()).select(
         pl.col("file", "line", "seconds", "ran").name.prefix("retry_"), call="denial", retry_found=True
     )
     columns: _Columns = [

@@ -49,25 +49,30 @@ class Named:
                 names = self.texts.names("owners", column, hashes)
         return names
 
+    def located(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """The frame, with `file` and `line`. Both are null for what is no longer on disk."""
+        found = self.tables.at(frame.select("record"), "line", "file")
+        file = self._paths.gather(found["file"])
+        on_disk = file.is_not_null() & found["line"].is_not_null()
+        return frame.with_columns(file=pl.when(on_disk).then(file), line=pl.when(on_disk).then(found["line"]))
+
+    @cached_property
+    def _paths(self) -> pl.Series:
+        paths = [path and path.encode(errors="replace").decode() for path in self.tables.frames.paths]
+        return pl.Series(paths, dtype=pl.String)
+
     def place(self, frame: pl.DataFrame) -> pl.DataFrame:
         """The frame, with the columns of PLACE."""
-        found = self.tables.at(frame.select("record"), "time", "version", "line", "span", "file", "session", "agent")
-        paths = [path and path.encode(errors="replace").decode() for path in self.tables.frames.paths]
-        file = pl.Series(paths, dtype=pl.String).gather(found["file"])
-        named = file.is_not_null() & found["line"].is_not_null()
-
-        def shown(hashes: pl.Series) -> pl.Series:
-            return hashes.set(~named, None)
-
+        frame = self.located(frame)
+        found = self.tables.at(frame.select("record"), "time", "version", "span", "session", "agent")
+        gone = frame["file"].is_null()
         return frame.with_columns(
             harness=pl.lit(self.tables.name),
             time=found["time"].cast(pl.Datetime("ms", "UTC")),
             version=found["version"].cast(pl.String).fill_null(ABSENT),
-            project=self.project_names(shown(self.projects.gather(found["span"]))),
-            session=self.id_names(shown(found["session"])),
-            agent=self.id_names(shown(found["agent"])),
-            file=pl.when(named).then(file),
-            line=pl.when(named).then(found["line"]),
+            project=self.project_names(self.projects.gather(found["span"]).set(gone, None)),
+            session=self.id_names(found["session"].set(gone, None)),
+            agent=self.id_names(found["agent"].set(gone, None)),
         )
 
     def column(self, rows: Iterable[Any], field: str, render: Callable[[Any], str | None] = as_prose) -> pl.Series:

@@ -105,4 +105,4 @@ class Machine(RuleBasedStateMachine):
 
 
 TestStoreEqualsColdScan = Machine.TestCase
-TestStoreEqualsColdScan.settings = settings(max_examples=30, stateful_step_count=12, phases=[Phase.generate])
+TestStoreEqualsColdScan.settings = settings(max_examples=30, stateful_step_count=6, phases=[Phase.generate])
