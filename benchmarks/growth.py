@@ -29,7 +29,7 @@ def report(tree: Path, scratch: Path, factor: int, runs: int, skipped: list[str]
 
 
 def _array(scratch: Path, count: int) -> Path:
-    """Records of 10 MB each, on one line."""
+    """Records of 12 MB each, on one line."""
     record = {"type": "user", "sessionId": "s", "message": {"content": 'a "line"\n' * 10**6}}
     path = scratch / f"array-{count}.json"
     path.write_text(json.dumps([record] * count))
