@@ -8,7 +8,7 @@ from typing import Annotated, Any, NoReturn
 import msgspec
 
 from scanner.harnesses import wording
-from scanner.harnesses.shapes import Folder
+from scanner.harnesses.shapes import Folder, Memo
 from scanner.reading.decoding import Record
 from scanner.schema import rows
 from scanner.schema.columns import MAX_COUNT
@@ -46,7 +46,7 @@ class Parser(ABC):
         self.number = catalogue.number
         self.ok = self.number(Verdict("ok"))
         self.plain_report = self.number(Report())
-        self.tool = functools.lru_cache(1024)(functools.partial(self.folder.word, "tool"))
+        self.tools: Memo[object, int] = Memo(functools.partial(self.folder.word, "tool"))
         self._is_record = is_record
 
         self.records: list[rows.RecordRow] = []
@@ -73,6 +73,10 @@ class Parser(ABC):
     @abstractmethod
     def add(self, record: Record, line: int, offset: int, length: int, check: int) -> None:
         """Add a row to `records`, and any to the other tables. Raises OtherHarnessError."""
+
+    def add_line(self, text: bytes, number: int, offset: int, check: int) -> bool:
+        """A shortcut: do what `add` would do with the line's record, or add nothing and say so."""
+        return False
 
     def begin(self) -> None:
         """Start on a new section."""

@@ -11,10 +11,25 @@ from scanner.reading.decoding import Record, load
 from scanner.schema.facts import Catalogue, Role, Shape, Word
 from scanner.vocabulary import Words
 
+K = TypeVar("K")
 T = TypeVar("T")
 
-_CACHE_ENTRIES = 50_000
-_CACHE_KEY_BYTES = 2048
+CACHE_ENTRIES = 50_000
+CACHE_KEY_BYTES = 2048
+_MEMO_ENTRIES = 4096
+
+
+class Memo(dict[K, T]):
+    """A function's results, by its argument. It is bounded, and quicker than `lru_cache`."""
+
+    def __init__(self, compute: Callable[[K], T]) -> None:
+        self._compute = compute
+
+    def __missing__(self, key: K) -> T:
+        if len(self) >= _MEMO_ENTRIES:
+            self.clear()
+        value = self[key] = self._compute(key)
+        return value
 
 
 class Folder:
@@ -84,7 +99,7 @@ class Outliner(Generic[T]):
             for path in paths
             if path.startswith(prefix) and (steps := path.removeprefix(prefix).split("."))[0] not in skip
         ]
-        self._read = {steps[0] for _, steps in self._paths} | set(wanted)
+        self.read = {steps[0] for _, steps in self._paths} | set(wanted)  # the keys whose values are in an outline
         self._layouts: dict[tuple[str, ...], tuple[Callable[[Record], Any], dict[bytes, T]]] = {}
         self._entries = 0
 
@@ -97,7 +112,7 @@ class Outliner(Generic[T]):
             return self._learn(keys, record)
 
     def _learn(self, keys: tuple[str, ...], record: Record) -> T:
-        read = [key for key in keys if key in self._read]
+        read = [key for key in keys if key in self.read]
         known = {key: load(record[key]) for key in read}
         found: list[tuple[str, object]] = [("key", self._prefix + key) for key in keys]
         found += [(field, value) for field, steps in self._paths for value in _values_at(known, steps)]
@@ -105,11 +120,11 @@ class Outliner(Generic[T]):
         outline = self._plan(Outline(tuple(found), known, shape), record)
 
         self._entries += 1
-        if self._entries > _CACHE_ENTRIES:
+        if self._entries > CACHE_ENTRIES:
             self._layouts, self._entries = {}, 0
         pick = itemgetter(*read * (2 if len(read) == 1 else 1)) if read else lambda _: ()  # always a tuple
         signature = b"\0".join(pick(record))
-        if len(signature) + sum(map(len, keys)) <= _CACHE_KEY_BYTES:
+        if len(signature) + sum(map(len, keys)) <= CACHE_KEY_BYTES:
             self._layouts.setdefault(keys, (pick, {}))[1][signature] = outline
         return outline
 

@@ -60,13 +60,17 @@ class Wordings:
     def __init__(self, wordings: list[Wording]) -> None:
         self.wordings = wordings
         # Most texts begin like no wording, so most patterns are never compiled.
-        self._leads = [(SLOT.split(wording.text)[0], wording) for wording in wordings]
+        leads = [(SLOT.split(wording.text)[0], wording) for wording in wordings]
+        self._by_initial = {
+            initial: [(lead, wording) for lead, wording in leads if lead[:1] in ("", initial)]
+            for initial in {"", *(lead[:1] for lead, _ in leads)}
+        }
 
     def match(self, text: str) -> Match | None:
         head = text[:HEAD]
         if "\x1b" in head:
             head = _STYLE.sub("", head)
-        for lead, wording in self._leads:
+        for lead, wording in self._by_initial.get(head[:1]) or self._by_initial[""]:
             if head.startswith(lead) and (found := _pattern(wording.text).match(head)):
                 return Match(wording, found.groupdict(), head[found.end() :], head)
         return None

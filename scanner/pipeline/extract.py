@@ -118,7 +118,7 @@ class Extractor:
         packed: dict[Stream, defaultdict[str, list[bytes]]] = {(parser.harness, False): defaultdict(list)}
         for each in self._parsers.by_harness.values():
             each.begin()
-        add, offset, packed_to = parser.add, 0, 0
+        add, reader.shortcut, packed_to = parser.add, parser.add_line, 0
         for batch in batches:
             for record, line, offset, length, check in batch:
                 try:
@@ -126,13 +126,13 @@ class Extractor:
                         add(record, line, offset, length, check)
                     except OtherHarnessError:
                         parser = self._parsers.choose(record) or parser
-                        add = parser.add
+                        add, reader.shortcut = parser.add, parser.add_line
                         add(record, line, offset, length, check)
                 except RecursionError:
                     parser.drop_unfinished()
                     reader.too_deep(line)
-            if offset > packed_to + _UNPACKED:
-                packed_to = offset
+            if reader.position > packed_to + _UNPACKED:
+                packed_to = reader.position
                 self._pack(packed)
         self._pack(packed)
         sections = tuple(

@@ -2,7 +2,6 @@
 
 import io
 import itertools
-import operator
 import re
 import sys
 from collections import Counter
@@ -22,7 +21,7 @@ MAX_WARNINGS = 3
 # A record and its pointer: line, offset, length and check. Records that share a damaged line differ in the check.
 Located = tuple[Record, int, int, int, int]
 
-_BLOCK = 1 << 17
+_BLOCK = 1 << 18
 _CHECKS = 2**31 - 1
 _INDENTED = re.compile(rb'\s*(?:\[[ \t\r]*\n)?([ \t]*)\{[ \t\r]*\n\1[ \t]+"')
 _ARRAY = re.compile(rb'\s*\[\s*\{\s*"')
@@ -58,6 +57,9 @@ class RecordReader:
         self.lines = 0
         self.by_line = False  # the file can be entered at any line
         self.patience = sys.maxsize  # reading ends after so many damaged lines
+        self.position = 0  # the records before it have been yielded
+        # Is offered each line of such a file, with its number, offset and check. A line that it takes is not yielded.
+        self.shortcut: Callable[[bytes, int, int, int], bool] = lambda *_: False
         self._source = source
         self._is_record = is_record
         self._start = start
@@ -102,21 +104,29 @@ class RecordReader:
                 break
             if not lines[-1].endswith(b"\n"):
                 lines[-1] += stream.readline(MAX_LINE + 1 - len(lines[-1]))
-            numbers, lengths = itertools.count(self.lines + 1), list(map(len, lines))
-            offsets = list(itertools.accumulate(lengths, initial=position))
-            position = offsets[-1]
+            first, offset = self.lines + 1, position
+            position += sum(map(len, lines))
             self.lines += len(lines)
             if self._too_long(lines[-1], self.lines):
                 lines.pop()
                 position += self._skip_line()
-            try:
-                records = list(map(strict_record, lines))
-            except (ValueError, RecursionError):
-                yield itertools.chain.from_iterable(map(self._records, lines, numbers, offsets))
-            else:
-                checks = map(operator.and_, map(xxh3_64_intdigest, lines), itertools.repeat(_CHECKS))
-                yield zip(records, numbers, offsets, lengths, checks, strict=False)
+            yield self._lines(lines, first, offset)
         self._finish(self.lines)
+
+    def _lines(self, lines: list[bytes], first: int, offset: int) -> Iterator[Located]:
+        shortcut = self.shortcut
+        for number, text in enumerate(lines, first):
+            check = xxh3_64_intdigest(text) & _CHECKS
+            if not shortcut(text, number, offset, check):
+                try:
+                    record = strict_record(text)
+                except (ValueError, RecursionError):
+                    yield from self._records(text, number, offset)
+                else:
+                    yield record, number, offset, len(text), check
+                shortcut = self.shortcut
+            offset += len(text)
+        self.position = offset
 
     def _indented(self, indent: bytes, position: int) -> Iterator[Iterable[Located]]:
         """Pretty-printed records, alone or in an array: each begins at a brace with the first one's indentation."""
@@ -171,6 +181,7 @@ class RecordReader:
             records = self._salvage(text, number, finished)
         for check, record in enumerate(records, xxh3_64_intdigest(text)):
             yield record, number, offset, len(text), check & _CHECKS
+        self.position = offset + len(text)
 
     def _salvage(self, line: bytes, number: int, finished: bool) -> Iterator[Record]:
         if not line.strip().removeprefix(b"\xef\xbb\xbf") or self.damage.total() > self.patience:

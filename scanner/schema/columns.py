@@ -1,6 +1,7 @@
 """The types of columns. A parser and a data frame see real nulls; only a packed cell spells null as a number."""
 
-from typing import Annotated, Literal, NamedTuple
+from datetime import datetime
+from typing import Annotated, Literal
 
 from msgspec import Raw
 
@@ -23,26 +24,20 @@ UNREADABLE_TIME = 1
 NOTHING = Raw(b"null")
 
 
-class Column(NamedTuple):
-    cell: Cell | None  # None: text, which is never packed
-    json: bool = False  # the parser hands over JSON text, and many values are decoded at once
-
-
 class Private:
     """Marks a column that only private views and the store need. A plain scan leaves it out."""
 
 
-Position = Annotated[int, Column("position")]  # of a record among those of its section
-Count = Annotated[int | None, Column("count")]
-Offset = Annotated[int | None, Column("offset")]
-Flag = Annotated[bool, Column("flag")]
-FactNumber = Annotated[int | None, Column("fact")]
-JsonTime = Annotated[Raw, Column("time", json=True)]
+Position = Annotated[int, "position"]  # of a record among those of its section
+Count = Annotated[int | None, "count"]
+Offset = Annotated[int | None, "offset"]
+Flag = Annotated[bool, "flag"]
+FactNumber = Annotated[int | None, "fact"]
+Time = Annotated[datetime | None, "time"]
 
 # An id or a name. Only its hash is packed, so that equal ones can be joined; the name itself is read back by pointer.
-Id = Annotated[str | None, Column("id")]
-JsonId = Annotated[Raw, Column("id", json=True)]
-ShortJsonId = Annotated[Raw, Column("short-id", json=True)]  # compared with its neighbours only
+Id = Annotated[str | None, "id"]
+ShortId = Annotated[str | None, "short-id"]  # compared with its neighbours only
 
 # What a view shows. It exists only when a record is read back by its pointer.
-Text = Annotated[str | Raw | None, Column(None)]
+Text = Annotated[str | Raw | None, None]

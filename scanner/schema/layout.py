@@ -6,8 +6,8 @@ from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, get_args
 
-from scanner.schema.columns import CELLS, Cell, Column, Private
-from scanner.schema.rows import TABLES
+from scanner.schema.columns import CELLS, Cell, Private
+from scanner.schema.rows import TABLES, Row
 
 Cells = dict[str, Sequence[Any]]  # by column
 
@@ -57,15 +57,10 @@ Layouts = dict[str, Layout]
 
 
 @functools.cache
-def declared(table: str, private: bool) -> dict[str, Column]:
-    """The columns that are packed."""
-    marks = {name: get_args(hint)[1:] for name, hint in TABLES[table].__annotations__.items()}
-    return {name: column for name, (column, *more) in marks.items() if column.cell and (private or Private not in more)}
-
-
-@functools.cache
 def layouts(private: bool) -> Layouts:
-    return {
-        table: Layout({name: column.cell for name, column in declared(table, private).items() if column.cell})
-        for table in TABLES
-    }
+    return {table: Layout(_packed(row, private)) for table, row in TABLES.items()}
+
+
+def _packed(row: type[Row], private: bool) -> dict[str, Cell]:
+    marks = {name: get_args(hint)[1:] for name, hint in row.__annotations__.items()}
+    return {name: cell for name, (cell, *more) in marks.items() if cell and (private or Private not in more)}

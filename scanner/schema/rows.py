@@ -5,18 +5,16 @@ from typing import Annotated
 import msgspec
 
 from scanner.schema.columns import (
-    NOTHING,
     Count,
     FactNumber,
     Flag,
     Id,
-    JsonId,
-    JsonTime,
     Offset,
     Position,
     Private,
-    ShortJsonId,
+    ShortId,
     Text,
+    Time,
 )
 
 
@@ -34,9 +32,9 @@ class RecordRow(Row):
     head: FactNumber  # Shape
     body: FactNumber  # Shape
     version: FactNumber  # Word
-    time: JsonTime
-    key: JsonId  # its own id or, in a harness without those, that of the call, turn or thread that it names
-    parent: Annotated[JsonId, Private] = NOTHING  # the record that it says it follows
+    time: Time
+    key: Id  # its own id or, in a harness without those, that of the call, turn or thread that it names
+    parent: Annotated[Id, Private] = None  # the record that it says it follows
 
 
 class OwnerRow(Row):
@@ -116,7 +114,7 @@ class UsageRow(Row):
     cache_read: Count
     cache_write: Count
     reasoning: Count
-    request: ShortJsonId = NOTHING
+    request: ShortId = None
 
 
 class TraceRow(Row):

@@ -29,7 +29,7 @@ from scanner.harnesses.folders import Configuration, Naming, NewName
 from scanner.harnesses.harness import Harness
 from scanner.harnesses.parser import Parser
 from scanner.reading.decoding import load
-from scanner.schema.columns import NOTHING
+from scanner.schema.packing import time_in
 from scanner.schema.rows import RecordRow
 
 
@@ -41,7 +41,7 @@ class TinyParser(Parser):
 
     def add(self, record, line, offset, length, check):
         head = self.folder.shape([("type", load(record["kind"])), *(("key", key) for key in record)])
-        self.records.append(RecordRow(line, offset, length, check, head, None, None, record["at"], NOTHING))
+        self.records.append(RecordRow(line, offset, length, check, head, None, None, time_in(record["at"]), None))
         self.index += 1
 
 

@@ -3,11 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from msgspec import UNSET, Raw, Struct
+from msgspec import UNSET, Raw, Struct, UnsetType
 
 from scanner.harnesses.parser import Count, Word
 from scanner.reading.decoding import Record, Typed
 from scanner.schema.columns import NOTHING
+from scanner.schema.packing import Moment
+
+EMPTY = Raw(b'""')
 
 
 class Head(Struct, frozen=True):
@@ -18,9 +21,13 @@ class Head(Struct, frozen=True):
     has_owner: bool
     sidechain: bool
     is_copy: bool
+    unmetered: bool
+    error: str | None
     ok: int  # the verdict of a result without an error
     known: dict[str, Any]
-    read_body: "Callable[[Record, Head], int | None] | None"  # returns the body's shape
+    # Each returns the body's shape.
+    read_line: "Callable[[Line, Head], int] | None"
+    read_body: "Callable[[Record, Head], int | None] | None"
 
 
 class OutputDetails(Struct, gc=False):
@@ -49,32 +56,42 @@ class Paused(Struct, gc=False):
     usage: Usage | None = None
 
 
-class ReplyBlock(Struct, gc=False):
+class Block(Struct, gc=False):
     type: Word = UNSET
+    text: Raw = EMPTY
+    # Of a call
     id: str | None = None
     name: Word = UNSET
     input: Raw = NOTHING
+    # Of a result
+    tool_use_id: str | None = None
+    content: Raw = NOTHING
+    is_error: bool = False
 
 
-class Reply(Struct, gc=False):
-    id: str | None = None
+class Message(Struct, gc=False):
+    """The model's or the user's."""
+
     model: Word = UNSET
+    id: str | None = None
+    content: str | list[Block] = ""
     stop_reason: Word = UNSET
-    content: str | list[ReplyBlock] = ""
     usage: Usage | None = None
     pausedResponses: list[Paused] | None = None
 
 
-class UserBlock(Struct, gc=False):
-    type: Word = UNSET
-    text: str = ""
-    tool_use_id: str | None = None
-    is_error: bool = False
-    content: Raw = NOTHING
+class Line(Struct, gc=False):
+    """A record with a message."""
 
-
-class UserMessage(Struct, gc=False):
-    content: str | list[UserBlock] = ""
+    message: Message
+    requestId: Word = UNSET
+    promptId: Word = UNSET
+    cwd: Word = UNSET
+    uuid: Word = UNSET
+    timestamp: Moment | UnsetType = UNSET
+    sessionId: Word = UNSET
+    agentId: Word = UNSET
+    parentUuid: Word = UNSET
 
 
 class Fork(Struct, gc=False):
@@ -117,10 +134,8 @@ class HookAttachment(Struct):
     blockingError: BlockingError | None = None
 
 
-REPLY = Typed(Reply)
-USER_MESSAGE = Typed(UserMessage)
-REPLY_BLOCK = Typed(ReplyBlock)
-USER_BLOCK = Typed(UserBlock)
+MESSAGE = Typed(Message)
+BLOCK = Typed(Block)
 FORK = Typed(Fork)
 QUEUED = Typed(Queued)
 HOOK_ATTACHMENT = Typed(HookAttachment)

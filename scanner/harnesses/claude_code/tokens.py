@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from scanner.harnesses.claude_code.messages import Iteration, Reply, Usage
+from scanner.harnesses.claude_code.messages import Iteration, Message, Usage
 from scanner.harnesses.parser import Parser
 from scanner.schema.facts import Report
 from scanner.schema.rows import UsageRow
@@ -12,7 +12,7 @@ SYNTHETIC = "<synthetic>"  # the model of a line that the CLI made up, such as a
 APART = ("advisor_message", "compaction")
 
 
-def further_usage(parser: Parser, message: Reply) -> Iterator[UsageRow]:
+def further_usage(parser: Parser, message: Message) -> Iterator[UsageRow]:
     """Each is a response of its own. The lines of a reply repeat them, so they are named after it."""
     iterations = message.usage.iterations if message.usage else None
     further: list[Usage | Iteration] = [one for one in iterations or () if one.type in APART]

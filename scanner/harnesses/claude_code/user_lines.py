@@ -1,35 +1,29 @@
 """Read what stands in the user's place: prompts, results, and what hooks and the CLI put there."""
 
-import functools
 from typing import Any
 
 from msgspec.structs import replace
 
 from scanner.harnesses.claude_code import denials, hooks, messages
 from scanner.harnesses.claude_code.approvals import approver
-from scanner.harnesses.claude_code.messages import USER_MESSAGE, Head, UserBlock
+from scanner.harnesses.claude_code.messages import STRING, Block, Head, Line
 from scanner.harnesses.parser import Parser
-from scanner.reading.decoding import Record, text_of
-from scanner.schema.columns import NOTHING
+from scanner.harnesses.shapes import Memo
+from scanner.reading.decoding import text_of
 from scanner.schema.facts import Role
 from scanner.schema.packing import name_of
 from scanner.schema.rows import ResultRow, TurnRow
-
-_strict_user = USER_MESSAGE.strict
 
 
 class UserLines:
     def __init__(self, parser: Parser) -> None:
         self._parser = parser
-        self._user_shape = functools.lru_cache(4096)(self._fold_user)
+        self._shapes = Memo(self._fold_user)
 
-    def read(self, record: Record, head: Head) -> int:
-        try:
-            content = _strict_user(record["message"]).content
-        except (KeyError, ValueError, RecursionError):
-            content = USER_MESSAGE.decode(record.get("message", NOTHING)).content
+    def read(self, line: Line, head: Head) -> int:
+        content = line.message.content
         if isinstance(content, str):
-            return self._user_shape(self._user_text(record, head.known, content))
+            return self._shapes[self._user_text(line, head.known, content), ()]
         role: Role | None = None
         blocks: tuple[object, ...] = ()
         for block in content:
@@ -37,15 +31,17 @@ class UserLines:
             if block.type == "tool_result":
                 role = "result"
                 self.result(block, head)
-        role = role or self._user_text(record, head.known, next((block.text for block in content if block.text), ""))
-        return self._user_shape(role, *blocks)
+        if not role:
+            role = self._user_text(line, head.known, next(filter(None, (STRING.decode(b.text) for b in content)), ""))
+        return self._shapes[role, blocks]
 
-    def _fold_user(self, role: Role | None, *blocks: object) -> int:
+    def _fold_user(self, outline: tuple[Role | None, tuple[object, ...]]) -> int:
+        role, blocks = outline
         return self._parser.folder.shape([("content_block", block) for block in blocks], role)
 
-    def _user_text(self, record: Record, known: dict[str, Any], text: str) -> Role | None:
+    def _user_text(self, line: Line, known: dict[str, Any], text: str) -> Role | None:
         # Only a prompt that was submitted has these keys, so a person who types a hook's wording is not mistaken.
-        typed = known.get("isMeta") is not True and ("permissionMode" in record or "promptSource" in record)
+        typed = known.get("isMeta") is not True and ("permissionMode" in known or "promptSource" in known)
         match = self._parser.wording["user"].match(text)
         if match and match.wording.name == "injected":
             return None
@@ -59,10 +55,10 @@ class UserLines:
             return None
         if known.get("isMeta") is True or known.get("isCompactSummary") is True:
             return None
-        self._parser.turns.append(TurnRow(self._parser.index, name_of(record.get("promptId")), text))
+        self._parser.turns.append(TurnRow(self._parser.index, name_of(line.promptId), text))
         return "prompt"
 
-    def result(self, block: UserBlock, head: Head) -> None:
+    def result(self, block: Block, head: Head) -> None:
         if hooks.may_be_task_feedback(block.content):
             hooks.read_task_result(self._parser, block.tool_use_id, block.content)
         if not block.is_error:

@@ -29,7 +29,7 @@ from scanner.harnesses.shapes import Outline, Outliner
 from scanner.reading.decoding import Record, load, text_of
 from scanner.schema.columns import NOTHING
 from scanner.schema.facts import Report, Role, Status, Trace, Verdict
-from scanner.schema.packing import name_of
+from scanner.schema.packing import name_of, time_in
 from scanner.schema.rows import CallRow, OrdinalRow, RecordRow, ResultRow, TurnRow, UsageRow
 
 _WITH_SUBTYPE = ("response_item", "event_msg")
@@ -56,7 +56,7 @@ _ROLES: dict[str, Role] = {
 # Shorter ids, such as "1" or "call_0", recur in unrelated threads.
 _UNIQUE_LENGTH = 16
 
-Read = tuple[int | None, Raw]  # the shape of a record's body, and the row's key
+Read = tuple[int | None, str | None]  # the shape of a record's body, and the row's key
 
 
 def _role(known: dict[str, Any]) -> Role | None:
@@ -110,12 +110,12 @@ class CodexParser(Parser):
         else:  # the oldest generation has no envelope
             payload, body = record, _NO_BODY
         read = body.read if head.has_subtype else head.read
-        shape, key = read(payload, body) if read else (body.shape, NOTHING)
+        shape, key = read(payload, body) if read else (body.shape, None)
         if head.has_subtype and ("type" not in payload or body is _NO_BODY):
             shape = self._extended(body, None, None, ("subtype", UNSET))
         if "ordinal" in record:
             self.ordinals.append(OrdinalRow(self.index, COUNT.decode(record["ordinal"])))
-        time = record.get("timestamp", NOTHING)
+        time = time_in(record["timestamp"]) if "timestamp" in record else None
         self.records.append(RecordRow(line, offset, length, check, head.shape, shape, self._version, time, key))
         self._version = None
         self.index += 1
@@ -152,7 +152,7 @@ class CodexParser(Parser):
         self.owners.append(owner_in(self.index, payload))
         if "cli_version" in payload:
             self._version = self.folder.word("version", load(payload["cli_version"]))
-        return body.shape or self._extended(body, "session", None), payload.get("id", NOTHING)
+        return body.shape or self._extended(body, "session", None), name_of(payload.get("id"))
 
     def _turn(self, payload: Record, body: _Kind) -> Read:
         turn = payload.get("turn_id")
@@ -167,12 +167,12 @@ class CodexParser(Parser):
         if info and info.last_token_usage:
             total = bytes(info.total_token_usage).decode(errors="replace")
             self.usage.append(UsageRow(self.index, total, self._running, *astuple(info.last_token_usage)))
-        return body.shape, NOTHING
+        return body.shape, None
 
     def _response(self, payload: Record, body: _Kind) -> Read:
         tokens = astuple(TOKENS.decode(payload.get("usage", NOTHING)))
         self.usage.append(UsageRow(self.index, name_of(payload.get("response_id")), self.plain_report, *tokens))
-        return body.shape, NOTHING
+        return body.shape, None
 
     def _call(self, payload: Record, body: _Kind) -> Read:
         call = payload.get("call_id") or payload.get("id")
@@ -180,7 +180,7 @@ class CodexParser(Parser):
         if "namespace" in payload and (namespace := _string(payload, "namespace")).startswith("mcp__"):
             name = f"{namespace}__{name}"
         given = payload.get("arguments") or payload.get("input") or payload.get("action")
-        self.calls.append(CallRow(self.index, name_of(call), self.tool(name or UNSET), name, None, given))
+        self.calls.append(CallRow(self.index, name_of(call), self.tools[name or UNSET], name, None, given))
         return body.shape, _key(call)
 
     def _output(self, payload: Record, body: _Kind) -> Read:
@@ -193,7 +193,7 @@ class CodexParser(Parser):
     def _hosted(self, payload: Record, body: _Kind) -> Read:
         self._call(payload, body)
         self._ended(payload, self.calls[-1].id)
-        return body.shape, NOTHING
+        return body.shape, None
 
     def _search_output(self, payload: Record, body: _Kind) -> Read:
         self._ended(payload, name_of(payload.get("call_id")))
@@ -213,7 +213,7 @@ class CodexParser(Parser):
         kind = self._inner_item(item)
         if kind.type in _TOOL_ITEMS:
             items.read_item(self, kind.type, kind.status, item, item.get("id"))
-        return self._extended(body, "item" if kind.type in _TOOL_ITEMS else None, kind), NOTHING
+        return self._extended(body, "item" if kind.type in _TOOL_ITEMS else None, kind), None
 
     def _message(self, payload: Record, body: _Kind) -> Read:
         blocks = BLOCKS.decode(payload["content"]) if "content" in payload else []
@@ -226,7 +226,7 @@ class CodexParser(Parser):
         elif speaker == "user" and self._is_prompt(blocks, kinds):
             role = "prompt"
         found = [("content_block", block.type) for block in blocks] + [("content_kind", kind) for kind in kinds]
-        return self._extended(body, role, None, *found), NOTHING
+        return self._extended(body, role, None, *found), None
 
     def _is_prompt(self, blocks: list[Block], kinds: list[str]) -> bool:
         """A user message is a prompt, a Stop hook's feedback, or context that Codex put in."""
@@ -244,8 +244,8 @@ class CodexParser(Parser):
         return True
 
 
-def _key(id: Raw | None) -> Raw:
-    return id if id is not None and len(id) >= _UNIQUE_LENGTH + len('""') else NOTHING
+def _key(id: Raw | None) -> str | None:
+    return name_of(id) if id is not None and len(id) >= _UNIQUE_LENGTH + len('""') else None
 
 
 def _unescaped(xml: str) -> str:
