@@ -55,7 +55,6 @@ def command(
     """
     from scanner import output as files
     from scanner.cli.reading import read
-    from scanner.pipeline.overwriting import refuse_overwriting
     from scanner.pipeline.request import Request
 
     if output == Path("-"):
@@ -64,6 +63,8 @@ def command(
         raise ScanError("--json and --summary both print to standard output. Use --summary with -o FILE")
     request = Request(paths or None, since, until, harness, keep_copies, captures, vocabulary, store, jobs)
     if output:
+        from scanner.pipeline.overwriting import refuse_overwriting
+
         refuse_overwriting(output, request.inputs())
     analysis = read(request)
 
@@ -71,7 +72,7 @@ def command(
     from scanner.public import gate
 
     document = publish(analysis, coarse)
-    data = gate.dumps(document, analysis.vocabulary)
+    data = gate.encode(document)
     on_terminal = sys.stdout.isatty() and not json
     target, failure = output, None
     if output is None and on_terminal and not summary:

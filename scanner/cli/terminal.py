@@ -1,6 +1,7 @@
 """Write to the terminal. Text from a file or its name is shown as text, and never acts on the terminal."""
 
 import contextlib
+import functools
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -52,9 +53,14 @@ def warnings() -> Iterator[Callable[[str], None]]:
 
 @contextlib.contextmanager
 def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
+    """The bar has a thread, so it appears only with the first report: workers are forked before that."""
+    with contextlib.ExitStack() as shown:
+        bar = functools.cache(lambda: shown.enter_context(_bar()))
+        yield (lambda done, total: bar()(done, total)) if sys.stderr.isatty() else None
+
+
+@contextlib.contextmanager
+def _bar() -> Iterator[Callable[[int, int], None]]:
     from rich import progress
     from rich.console import Console
 

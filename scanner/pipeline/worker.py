@@ -1,9 +1,9 @@
-"""A worker process: it reads batches of jobs from standard input, and writes their parts to standard output."""
+"""A worker process: it reads batches of jobs from one pipe, and writes their parts to another."""
 
 import gc
 import os
 import sys
-from typing import IO
+from typing import IO, NoReturn
 
 import msgspec
 
@@ -26,9 +26,12 @@ def receive(stream: IO[bytes]) -> bytes:
     return data
 
 
-def main() -> None:
+def main() -> NoReturn:
+    serve(sys.stdin.buffer, sys.stdout.buffer)
+
+
+def serve(requests: IO[bytes], replies: IO[bytes]) -> NoReturn:
     gc.disable()  # reading makes no cycles, and collections would walk every row
-    requests, replies = sys.stdin.buffer, sys.stdout.buffer
     try:
         extractor = Extractor(msgspec.msgpack.decode(receive(requests), type=Settings))
         while True:

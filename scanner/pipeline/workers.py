@@ -1,14 +1,8 @@
-"""Spread batches over worker processes.
-
-Each worker is a fresh interpreter on every system, with pipes of its own. So a death shows as the end of a pipe and
-cannot hang a scan, and the caller's script is never imported again, as `multiprocessing` would.
-"""
+"""Spread batches over worker processes."""
 
 import contextlib
 import os
 import queue
-import subprocess
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator
@@ -16,11 +10,11 @@ from collections.abc import Callable, Generator
 import msgspec
 
 from scanner.errors import ScanError, argument
+from scanner.pipeline import processes
 from scanner.pipeline.extract import Extractor, Job, Reply, Settings
 from scanner.pipeline.worker import receive, send
 from scanner.reading import spool
 
-_START = "import sys; sys.path[:] = sys.argv[1:]; from scanner.pipeline.worker import main; main()"
 _DIED = "a worker process died (out of memory?), so the counts would be short"
 _decode = msgspec.msgpack.Decoder(Reply | str).decode
 
@@ -37,8 +31,12 @@ def read_batches(
     waiting = deque(enumerate(batches))
     finished: queue.SimpleQueue[Done | str] = queue.SimpleQueue()
     with contextlib.ExitStack() as workers:
-        for _ in range(count):
-            workers.enter_context(_Worker(settings, waiting, finished))
+        try:
+            running = workers.enter_context(processes.started(count))
+        except OSError as error:
+            raise _stopped(f"cannot start a worker process: {error.strerror}") from None
+        for number, process in enumerate(running):
+            workers.enter_context(_Worker(number, process, settings, waiting, finished))
         started()
         for _ in batches:
             done = finished.get()
@@ -55,24 +53,20 @@ class _Worker:
     """A process, a thread that feeds it, and a thread that drains it."""
 
     def __init__(
-        self, settings: Settings, waiting: deque[tuple[int, list[Job]]], finished: "queue.SimpleQueue[Done | str]"
+        self,
+        number: int,
+        process: processes.Process,
+        settings: Settings,
+        waiting: deque[tuple[int, list[Job]]],
+        finished: "queue.SimpleQueue[Done | str]",
     ) -> None:
+        self._number, self._process = number, process
         self._settings, self._waiting, self._finished = settings, waiting, finished
         self._given: queue.SimpleQueue[int] = queue.SimpleQueue()
         self._room = threading.Semaphore(2)  # it holds its next batch while it reads one, and so never waits
         self._threads = [threading.Thread(target=target, daemon=True) for target in (self._feed, self._drain)]
 
     def __enter__(self) -> None:
-        try:
-            self._process = subprocess.Popen(
-                [sys.executable, "-S", "-c", _START, *sys.path],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                pass_fds=spool.descriptors(),
-            )
-        except OSError as error:
-            raise _stopped(f"cannot start a worker process: {error.strerror}") from None
         for thread in self._threads:
             thread.start()
 
@@ -82,26 +76,21 @@ class _Worker:
         self._room.release()
         for thread in self._threads:
             thread.join()
-        with contextlib.suppress(OSError), self._process:  # this closes its pipes
-            pass
-        self._process.wait()
 
     def _feed(self) -> None:
-        assert self._process.stdin
         with contextlib.suppress(IndexError, OSError):  # no batch is left, or the other thread reports the death
-            send(self._process.stdin, self._settings)
+            send(self._process.requests, self._settings)
             while self._room.acquire():
                 position, batch = self._waiting.popleft()
                 self._given.put(position)
                 jobs = [(os.fsencode(job.path), job.start, job.end, spool.held.get(job.path)) for job in batch]
-                send(self._process.stdin, jobs)
+                send(self._process.requests, jobs)
 
     def _drain(self) -> None:
-        assert self._process.stdout
         failure = _DIED
         try:
-            while isinstance(reply := _decode(receive(self._process.stdout)), Reply):
-                self._finished.put((self._given.get(), self._process.pid, reply))
+            while isinstance(reply := _decode(receive(self._process.replies)), Reply):
+                self._finished.put((self._given.get(), self._number, reply))
                 self._room.release()
             failure = f"a worker process failed with {reply}, so the counts would be short"
         except (EOFError, OSError, MemoryError, msgspec.DecodeError):
