@@ -37,8 +37,9 @@ def run(arguments: list[str]) -> int:
 
 def main() -> NoReturn:
     gc.disable()  # a short run that makes next to no cycles; collecting would slow every import
-    # polars' allocator: one arena, which gives freed pages back, holds less memory and is no slower.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1,muzzy_decay_ms:0")
+    # polars' allocator: one arena, which gives large blocks back at once, holds less memory and is no slower.
+    allocator = "narenas:1,muzzy_decay_ms:0,background_thread:false,oversize_threshold:4194304"
+    os.environ.setdefault("_RJEM_MALLOC_CONF", allocator)
     stand_in_for_closed_streams()
     try:
         code = run(sys.argv[1:])

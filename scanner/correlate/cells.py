@@ -1,49 +1,43 @@
-"""Turn packed rows into a data frame. The numbers that stand for null in a cell end here."""
+"""Turn cells into the columns of a data frame. The numbers that stand for null in a cell end here."""
 
+import bisect
 import contextlib
 import ctypes
+import itertools
 import struct
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
+from typing import Any
 
 import polars as pl
 
 from scanner.grammars import EARLIEST, LATEST
 from scanner.schema.columns import CELLS, Cell
-from scanner.schema.layout import Layout
 
-_SLAB = 1 << 20
-_WORTH_TRIMMING = 8 << 20
+_SLAB = 1 << 17  # cells
+_RUN = 1 << 13  # bytes
+_WORTH_TRIMMING = 4  # slabs
 _DTYPES = {"B": pl.UInt8, "I": pl.UInt32, "Q": pl.UInt64, "d": pl.Float64}
 
 
-def frame_of(layout: Layout, pieces: list[bytes], narrow: Container[str] = ()) -> pl.DataFrame:
-    """Empties the pieces as it goes, so that the rows are not held twice.
+def columns_of(name: str, cell: Cell, pieces: "list[memoryview[Any]]", narrow: bool) -> list[pl.Series]:
+    """Empties the pieces, so that the cells are not held twice.
 
     A time becomes milliseconds. Where it was there but is no plausible date, `<name>_unreadable` says so.
-    The `narrow` columns get the smallest type that holds their values.
+    A `narrow` column gets the smallest type that holds its values.
     """
-    large = sum(map(len, pieces)) > _WORTH_TRIMMING
-    cells: dict[str, list[bytes]] = {name: [] for name in layout.columns}
-    for number, slab in enumerate(_slabs(pieces)):
-        for name, column in cells.items():
-            column.append(layout.column(slab, name).tobytes())
-        if large and number % 8 == 7:
-            _trim_heap()
-    columns: list[pl.Series] = []
-    for name, cell in layout.columns.items():
-        # A slab at a time, so that the passing copies are small and their memory is used again.
-        packed = (_series(slab, CELLS[cell][0]).to_frame(name) for slab in _slabs(cells.pop(name)))
-        frame = pl.concat([chunk.select(_decoded(name, cell)) for chunk in packed], rechunk=False)
-        if large:
-            _trim_heap()
-        columns += (frame.select(frame[name].shrink_dtype()) if name in narrow else frame).rechunk().get_columns()
-    return pl.DataFrame(columns)
+    decoded = list(_decoded(name, cell))
+    # A slab at a time, so that the passing copies are small and their memory is used again.
+    slabs = [_series(slab, CELLS[cell][0]).to_frame(name).select(decoded) for slab in _slabs(pieces)]
+    if len(slabs) > _WORTH_TRIMMING:
+        _trim_heap()
+    columns = pl.concat(slabs, rechunk=False).get_columns()
+    return [(column.shrink_dtype() if narrow else column).rechunk() for column in columns]
 
 
 def repeat(values: list[int], counts: list[int]) -> pl.Series:
     """Each value as often as its count says."""
-    pieces = [value.to_bytes(4, "little") * count for value, count in zip(values, counts, strict=True) if count]
-    return _series(b"".join(pieces), "I")
+    frame = pl.DataFrame({"value": values, "count": counts}, {"value": pl.UInt32, "count": pl.UInt32})
+    return frame.filter(pl.col("count") > 0).select(pl.col("value").repeat_by("count").explode()).to_series()
 
 
 def _decoded(name: str, cell: Cell) -> Iterator[pl.Expr]:
@@ -61,24 +55,24 @@ def _decoded(name: str, cell: Cell) -> Iterator[pl.Expr]:
         yield pl.when(column != CELLS[cell][1]).then(column)
 
 
-def _slabs(pieces: list[bytes]) -> Iterator[bytes]:
-    """The pieces, joined a few at a time and then let go of. There is always at least one slab."""
-    start = size = 0
-    for end, piece in enumerate(pieces, 1):
-        size += len(piece)
-        if size >= _SLAB:
-            yield b"".join(pieces[start:end])
-            pieces[start:end] = [b""] * (end - start)
-            start, size = end, 0
-    yield b"".join(pieces[start:])
+def _slabs(pieces: "list[memoryview[Any]]") -> Iterator[bytes]:
+    """The pieces, joined a few at a time. There is always at least one slab."""
+    ends, start = list(itertools.accumulate(map(len, pieces), initial=0)), 0
+    while start < len(pieces) or not start:
+        end = max(start + 1, bisect.bisect_right(ends, ends[start] + _SLAB) - 1)
+        yield b"".join(pieces[start:end])
+        start = end
     pieces.clear()
 
 
 def _series(data: bytes, code: str) -> pl.Series:
-    count = len(data) // struct.calcsize(f"<{code}")
-    if not count:
+    """In runs of equal length: polars takes three times the time, and six times the memory, for one long value."""
+    if not data:
         return pl.Series(dtype=_DTYPES[code])
-    return pl.Series([data], dtype=pl.Binary).bin.reinterpret(dtype=pl.Array(_DTYPES[code], count)).explode()
+    width, run = struct.calcsize(f"<{code}"), min(len(data), _RUN)
+    runs = pl.Series([data[start : start + run].ljust(run) for start in range(0, len(data), run)], dtype=pl.Binary)
+    cells = runs.bin.reinterpret(dtype=pl.Array(_DTYPES[code], run // width)).reshape((-1,))
+    return cells.head(len(data) // width)
 
 
 def _trim_heap() -> None:

@@ -7,8 +7,8 @@ from typing import get_args
 import msgspec
 import polars as pl
 
-from scanner.correlate.cells import frame_of, repeat
-from scanner.correlate.ranking import Transcript, originals_first
+from scanner.correlate.cells import columns_of, repeat
+from scanner.correlate.ranking import originals_first, transcripts_of
 from scanner.schema.facts import OUTCOMES, Catalogue, Fact, Form, Report, Role, Shape, Trace, Verdict, Word
 from scanner.schema.layout import Layouts
 from scanner.schema.parts import Entry
@@ -32,34 +32,36 @@ class Frames:
     """
 
     def __init__(self, harness: str, entries: list[Entry], catalogue: Catalogue, layouts: Layouts) -> None:
+        """The entries' sections must be stacked."""
         self._facts: list[Fact | None] = [None, *catalogue.facts]
         self._layouts = layouts
         self.private = "line" in layouts["records"].columns
-        streams = [(harness, False), (harness, True)]
-        found = [Transcript(entry, stream[1], list(entry.sections(stream))) for stream in streams for entry in entries]
-        files = originals_first([file for file in found if file.sections], catalogue, layouts)
+        files = originals_first(transcripts_of(harness, entries), catalogue, layouts)
         self.paths = [file.entry.path for file in files]
         self.nested = [file.nested for file in files]
         self.starts = [0, *itertools.accumulate(sum(s.records for _, s in file.sections) for file in files)]
-        self._sections = [section for file in files for section in file.sections]
+        self._sections = [section for file in files for _, section in file.sections]
+        self._lines_before = [lines for file in files for lines, _ in file.sections]
+        self._records_before = [0, *itertools.accumulate(section.records for section in self._sections)][:-1]
+        self._stacks = {section.stack for section in self._sections}
         self.shapes = [fact if isinstance(fact, Shape) else _NO_SHAPE for fact in self._facts]
 
     def take(self, table: str) -> pl.DataFrame:
-        """Takes the table's rows out of the entries, so each table can be had only once."""
+        """Takes the table's rows out of their stacks, so each table can be had only once."""
         layout = self._layouts[table]
-        pieces = [section.tables.pop(table, b"") for _, section in self._sections]
-        counts = [len(piece) // layout.size for piece in pieces]
-        frame = frame_of(layout, pieces, _NARROW)
-        if table == "records":
-            earlier = [lines for lines, _ in self._sections]
-            frame = (
-                frame.with_columns(pl.col("line") + repeat(earlier, counts))
-                if "line" in frame.columns and any(earlier)
-                else frame
-            )
-        else:
-            earlier = [0, *itertools.accumulate(section.records for _, section in self._sections)][:-1]
-            frame = frame.with_columns(pl.col("record") + repeat(earlier, counts))
+        starts = [(section.stack.starts[table], section.index) for section in self._sections]
+        counts = [rows[index + 1] - rows[index] for rows, index in starts]
+        filled = [(one.stack.columns[table], one.span(table)) for one in itertools.compress(self._sections, counts)]
+        columns = []
+        for name, cell in layout.columns.items():
+            pieces = [cells[name][span] for cells, span in filled]
+            for stack in self._stacks:
+                del stack.columns[table][name]
+            columns += columns_of(name, cell, pieces, name in _NARROW)
+        frame = pl.DataFrame(columns)
+        place, earlier = ("line", self._lines_before) if table == "records" else ("record", self._records_before)
+        if place in frame.columns and any(earlier):
+            frame = frame.with_columns(pl.col(place) + repeat(earlier, counts))
         for name, cell in layout.columns.items():
             if name in _SPREAD:
                 frame = frame.hstack(self._fields(_SPREAD[name], frame[name])).drop(name)

@@ -39,13 +39,13 @@ class Collector:
         self._progress = progress
         self._started = started
 
-    def collect(self, files: list[File]) -> list[Entry]:
+    def collect(self, files: list[File], arrived: Callable[[Part], object] = lambda part: None) -> list[Entry]:
         """An entry for each file, in the same order."""
         entries = list(map(Classifier().entry, files))
-        self.read([Task(entry) for entry, wanted in entries if wanted])
+        self.read([Task(entry) for entry, wanted in entries if wanted], arrived)
         return [entry for entry, _ in entries]
 
-    def read(self, tasks: list[Task]) -> None:
+    def read(self, tasks: list[Task], arrived: Callable[[Part], object] = lambda part: None) -> None:
         """Add the parts that each task asks for to its entry."""
         work: list[_Work] = []
         for task in tasks:
@@ -72,6 +72,7 @@ class Collector:
                             for name, rows in section.tables.items()
                         }
                     entry.parts[position] = part
+                    arrived(part)
                     done += cost
                 if self._progress:
                     self._progress(done, total)

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from scanner import vocabulary
 from scanner.errors import NothingFoundError, ScanError
+from scanner.harnesses import wording
 from scanner.harnesses.recall import Recall
 from scanner.harnesses.registry import REGISTRY
 from scanner.pipeline.captures import find_captures, read_captures
@@ -25,6 +26,7 @@ from scanner.reading.find import Found, exists, find
 from scanner.schema.layout import layouts
 from scanner.schema.packing import Digest, digester
 from scanner.schema.parts import Entry
+from scanner.schema.stacks import Stacker
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -87,16 +89,19 @@ def analyse(
     if captures is None and request.captures is not None:
         captures = find_captures(os.path.expanduser(request.captures))
 
+    stacker = Stacker(layouts(settings.private))
     with ThreadPoolExecutor(1) as threads:
-        # polars takes as long to import as 100 MB take to read, so it is imported while the workers read.
-        ahead = "scanner.correlate.tables" if private else "scanner.public.build"
-        started = functools.partial(threads.submit, importlib.import_module, ahead)
+        started = functools.partial(threads.submit, _get_ready, private)
         collector = Collector(settings, request.jobs, progress, started)
         if store is None:
             found = _find(request, roots, lambda _: False)
-            entries, retries = collector.collect(found.files), set[tuple[int, int]]()
+            entries, retries = collector.collect(found.files, stacker.add), set[tuple[int, int]]()
         else:
             found, entries, retries = _through_store(request, store, roots, collector, warn)
+        for entry in entries:
+            for part in entry.parts:
+                stacker.add(part)
+        stacker.finish()
     from scanner.correlate.frames import Frames
     from scanner.correlate.tables import Tables
 
@@ -119,6 +124,18 @@ def analyse(
     if period:
         tables = {harness: table.within(*period) for harness, table in tables.items()}
     return Analysis(request, settings.vocabulary, inventory, tables, counts, digest, retries, warn)
+
+
+def _get_ready(private: bool) -> None:
+    """Load, while the workers read, what is needed afterwards. polars alone takes as long as 100 MB do."""
+    importlib.import_module("scanner.correlate.retries")
+    importlib.import_module("scanner.actions.known").table()
+    importlib.import_module("scanner.shell").parse("")
+    for harness in REGISTRY:
+        wording.tables(harness)
+    if not private:
+        importlib.import_module("scanner.public.build")
+        importlib.import_module("scanner.public.nodes").root()
 
 
 def for_each(harnesses: dict[str, T], work: Callable[[str, T], U]) -> dict[str, U]:

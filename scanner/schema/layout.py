@@ -4,6 +4,7 @@ import functools
 import struct
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
+from operator import itemgetter
 from typing import Any, get_args
 
 from scanner.schema.columns import CELLS, Cell, Private
@@ -40,16 +41,21 @@ class Layout:
         code, stride = self._strides[name]
         return memoryview(rows).cast(code)[stride]
 
+    def split(self, rows: bytes) -> "dict[str, memoryview[Any]]":
+        """A copy of each column. An array is sliced twice as fast as a view is copied."""
+        whole = functools.cache(lambda code: array(code, rows))
+        return {name: memoryview(whole(code)[stride]) for name, (code, stride) in self._strides.items()}
+
     def cells(self, rows: bytes) -> Cells:
         return {name: self.column(rows, name) for name in self.columns}
 
     def renumbered(self, rows: bytes, numbers: Sequence[int]) -> bytes:
         """The rows, with each fact's number replaced by the one at that position."""
-        if not self._facts:
+        if not self._facts or not rows:
             return rows
         cells = array("I", rows)
         for stride in self._facts:
-            cells[stride] = array("I", [numbers[number] for number in cells[stride]])
+            cells[stride] = array("I", itemgetter(0, *cells[stride])(numbers)[1:])
         return cells.tobytes()
 
 
