@@ -72,7 +72,7 @@ def command(
     from scanner.public import gate
 
     document = publish(analysis, coarse)
-    data = gate.encode(document)
+    data = gate.dumps(document, analysis.vocabulary)
     on_terminal = sys.stdout.isatty() and not json
     target, failure = output, None
     if output is None and on_terminal and not summary:

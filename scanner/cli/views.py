@@ -2,12 +2,12 @@
 
 import functools
 import json
+import os
 import shutil
 import sys
 import textwrap
 from collections.abc import Callable
 from datetime import datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.cells import cell_len, set_cell_size
@@ -53,7 +53,8 @@ class Page:
 
     def wrap(self, text: str, style: str = "", indent: int = 0, most: int | None = None) -> None:
         room = self.width - indent
-        flat = terminal.plain(" ".join(text.split())[: most and (most + 1) * room * 2])
+        enough = most and (most + 1) * room * (1 if text.isascii() else 2)  # other characters may take no cell
+        flat = terminal.plain(" ".join(text.split())[:enough])
         lines = [flat] if cell_len(flat) <= room else self._wrapped(flat, room)
         if most and len(lines) > most:
             lines[most - 1 :] = [clip(" ".join(line.strip() for line in lines[most - 1 :]), room)]
@@ -99,8 +100,8 @@ def clip(text: str, room: int) -> str:
 
 
 def short(path: str | None) -> str:
-    home = str(Path.home())
-    if path and len(home) > 1 and Path(path).is_relative_to(home):
+    home = os.path.expanduser("~").rstrip(os.sep)
+    if path and home and f"{path}{os.sep}".startswith(f"{home}{os.sep}"):
         return f"~{path[len(home) :]}"
     return path or "?"
 

@@ -18,7 +18,7 @@ from scanner.reading.decoding import Record, strict_record
 L = TypeVar("L", bound=msgspec.Struct)
 T = TypeVar("T")
 
-_MOST_KEYS = 48
+_MOST_KEYS = 96
 _RARE = 128  # each field slows every line, so a key that only one line in so many has is not worth one
 
 
@@ -47,8 +47,8 @@ class Lines(Generic[L, T]):
 
     def admit(self, record: Record) -> None:
         """Let lines with this record's keys fit, once they have proved common."""
-        if len(self._missed) > CACHE_ENTRIES:
-            self._missed.clear()
+        if len(self._learned) >= _MOST_KEYS or len(self._missed) > CACHE_ENTRIES:  # common keys will come back
+            self._learned, self._missed = {}, Counter()
         for key in record:
             if key in self._learned or key in self._kind.__struct_fields__ or not _is_plain(key):
                 continue

@@ -1,6 +1,5 @@
 """A line that is decoded in one pass gives the rows that its record would."""
 
-import copy
 import json
 from unittest import mock
 
@@ -36,10 +35,6 @@ def read_both_ways(*paths):
     return *replies, sum(taken)
 
 
-def session():
-    return [record | {"padding": "x" * 300} for record in busy_session()]
-
-
 def test_real_transcripts_give_the_same_rows():
     quick, slow, taken = read_both_ways(*sorted(TRANSCRIPTS.rglob("*.jsonl")))
     assert quick == slow
@@ -49,7 +44,7 @@ def test_real_transcripts_give_the_same_rows():
 @settings(phases=[Phase.generate])
 @given(st.lists(st.tuples(st.integers(0, 999), st.sampled_from(KEYS + INNER), st.sampled_from([*VALUES, ...]))))
 def test_any_value_under_any_key_gives_the_same_rows(tmp_path, changes):
-    records = copy.deepcopy(session())
+    records = list(busy_session())
     messages = [record for record in records if "message" in record]
     for position, key, value in changes:
         record = messages[position % len(messages)]
@@ -62,29 +57,31 @@ def test_any_value_under_any_key_gives_the_same_rows(tmp_path, changes):
 
 @pytest.mark.parametrize("key", KEYS)
 def test_lines_that_differ_only_in_one_value_keep_their_own_outlines(tmp_path, key):
-    first, *_ = session()
+    first = Claude().prompt()
     without = {name: value for name, value in first.items() if name != key}
-    quick, slow, _ = read_both_ways(
-        write(tmp_path / "s.jsonl", [first, *[without, *(first | {key: value} for value in ["word", *VALUES])] * 2])
-    )
+    varied = [without, *(first | {key: value} for value in ["word", *VALUES])]
+    quick, slow, taken = read_both_ways(write(tmp_path / "s.jsonl", [first, first, *varied, *varied]))
     assert quick == slow
+    assert taken
 
 
 def test_a_key_that_no_version_had_yet_is_learned(tmp_path):
-    transcript = Claude(brandNewKey={"nested": ["x" * 300]})
+    transcript = Claude(brandNewKey={"nested": ["x"]})
     for _ in range(50):
         transcript.reply()
     assert read_both_ways(write(tmp_path / "s.jsonl", transcript))[2] == 49
 
 
-def test_more_keys_than_can_be_learned_change_nothing(tmp_path):
-    records = [record | {f"key{number}": 1} for number in range(200) for record in session()[:2]]
-    quick, slow, _ = read_both_ways(write(tmp_path / "s.jsonl", records))
+def test_a_common_key_is_learned_after_hundreds_of_rare_ones(tmp_path):
+    first = Claude().prompt()
+    records = [first | {f"key{number}": 1} for number in range(300)] + [first | {"common": 1}] * 50
+    quick, slow, taken = read_both_ways(write(tmp_path / "s.jsonl", records))
     assert quick == slow
+    assert taken >= 48
 
 
 def test_a_value_too_deep_to_judge_leaves_no_half_record(tmp_path):
-    transcript = Claude(cwd="x" * 300, permissionDecision={"decision": "reject", "source": "DEEP"})
+    transcript = Claude(permissionDecision={"decision": "reject", "source": "DEEP"})
     for _ in range(3):
         transcript.add("user", message={"content": [{"type": "tool_result", "tool_use_id": "c", "is_error": True}]})
     text = lines(transcript)

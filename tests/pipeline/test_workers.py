@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -38,16 +39,50 @@ def test_a_worker_that_dies_is_an_error(tmp_path):
     assert not psutil.Process().children()
 
 
-def test_ctrl_c_leaves_no_output_no_traceback_and_no_worker(tmp_path):
+def large_scan(tmp_path):
     data = lines(busy_session()) * 2000
     for number in range(8):
         write(tmp_path / "tree" / f"{number}.jsonl", data)
     arguments = [sys.executable, "-m", "scanner", tmp_path / "tree", "-j", "2", "-o", tmp_path / "scan.json"]
-    with psutil.Popen(arguments, stderr=subprocess.PIPE, start_new_session=True) as scan:
-        while len(workers := scan.children()) < 2:
-            assert scan.poll() is None
-            time.sleep(0.005)
+    return psutil.Popen(arguments, stderr=subprocess.PIPE, start_new_session=True)
+
+
+def workers_of(scan):
+    while len(workers := scan.children()) < 2:
+        assert scan.poll() is None
+        time.sleep(0.005)
+    return workers
+
+
+def test_ctrl_c_leaves_no_output_no_traceback_and_no_worker(tmp_path):
+    with large_scan(tmp_path) as scan:
+        workers = workers_of(scan)
         os.killpg(scan.pid, signal.SIGINT)
         assert (scan.stderr.read().strip(), scan.wait()) == (b"", 130)
     assert not psutil.wait_procs(workers, timeout=60)[1]
     assert os.listdir(tmp_path) == ["tree"]
+
+
+def test_workers_end_when_the_scan_is_killed(tmp_path):
+    with large_scan(tmp_path) as scan:
+        workers = workers_of(scan)
+        scan.kill()
+        assert scan.stderr.read() == b""  # a worker that lived on would hold this pipe open
+    assert not psutil.wait_procs(workers, timeout=60)[1]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are forked on Linux only")
+def test_a_forked_worker_that_dies_is_an_error(tmp_path):
+    with large_scan(tmp_path) as scan:
+        worker = workers_of(scan)[0]
+        assert worker.cmdline() == scan.cmdline()
+        worker.kill()
+        assert b"worker process died" in scan.stderr.read()
+        assert scan.wait() == 2
+    assert os.listdir(tmp_path) == ["tree"]
+
+
+def test_a_process_with_threads_is_not_forked(monkeypatch):
+    monkeypatch.setattr(os, "fork", None, raising=False)
+    with ThreadPoolExecutor(1) as threads:
+        assert threads.submit(scanner.scan, TRANSCRIPTS, jobs=2).result() == scanner.scan(TRANSCRIPTS)

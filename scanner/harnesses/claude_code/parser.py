@@ -27,7 +27,7 @@ _SESSIONLESS = {
     "file-history-delta": "snapshotMessageId",
     "fork-context-ref": "parentSessionId",
 }
-_SHORTEST_MESSAGE = 256  # bytes. Shorter lines are notes on the session, and trying them would only cost time
+_ENVELOPE = 1024  # bytes before a message, at most
 
 
 def _role(known: dict[str, Any]) -> Role | None:
@@ -101,7 +101,7 @@ class ClaudeCodeParser(Parser):
 
     def add_line(self, text: bytes, number: int, offset: int, check: int) -> bool:
         """Takes a message whose owner is that of the record before it."""
-        if len(text) < _SHORTEST_MESSAGE:
+        if text.find(b'"message"', 0, _ENVELOPE) < 0:  # a decoder that fails costs ten times as much
             return False
         lines = self._lines
         try:
