@@ -57,18 +57,21 @@ def command(
     from scanner.pipeline.overwriting import refuse_overwriting
     from scanner.pipeline.request import Request
     from scanner.private.audit import acknowledged as ledger
-    from scanner.private.audit import run
-    from scanner.private.pages import write
+    from scanner.private.audit import model
 
-    checks, threshold = run.parse_checks(check), None if fail_on is None else run.parse_severity(fail_on)
+    checks, threshold = model.parse_checks(check), None if fail_on is None else model.parse_severity(fail_on)
     file = acknowledged.expanduser() if acknowledged else ledger.default_file()
     request = Request(paths or None, since, until, harness, store=store, jobs=jobs)
     if output:
+        from scanner.private.pages import write
+
         refuse_overwriting(output, [*request.inputs(), file])
         write.check_name(output)
     if acknowledge:
         refuse_overwriting(file, request.inputs())
     analysis = read(request, private=True)
+    from scanner.private.audit import run
+
     audit = run.audit(analysis, project, checks)
     if acknowledge:
         terminal.complain(f"acknowledged in {short(str(file))}: {ledger.add(file, audit.findings, acknowledge):,}")

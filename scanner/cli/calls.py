@@ -53,7 +53,7 @@ def command(
     """
     from scanner import vocabulary
     from scanner.pipeline.request import Request
-    from scanner.private import calls
+    from scanner.private import choices
 
     fields = [words.fields for words in vocabulary.load().harnesses.values()]
     modes = sorted(MARKERS.union(*(one.get(name, ()) for one in fields for name in ("permission_mode", "sandbox"))))
@@ -61,18 +61,20 @@ def command(
         pattern = None if grep is None else re.compile(grep, re.MULTILINE)
     except re.error as error:
         raise ScanError(f"--grep {grep} is not a regular expression: {error}") from None
-    filters = calls.Filters(
+    filters = choices.Filters(
         tools=options.words(tool),
-        statuses=[options.one_of("--status", word, calls.STATUSES) for word in options.words(status)],
+        statuses=[options.one_of("--status", word, choices.STATUSES) for word in options.words(status)],
         modes=[options.one_of("--mode", word, modes) for word in options.words(mode)],
         sessions=options.words(session),
         grep=pattern,
         files=[os.path.expanduser(glob) for glob in file or ()],
     )
-    group_by = group_by and options.one_of("--group-by", group_by, calls.GROUPINGS)
+    group_by = group_by and options.one_of("--group-by", group_by, choices.CALL_GROUPINGS)
     named = read_named(
         Request(paths or None, since, until, harness, store=store, jobs=jobs), project, full_text or not json
     )
+    from scanner.private import calls
+
     limit = limit or (None if json or everything or group_by == "day" else _SHOWN)
     view = calls.calls_view(named, filters, group_by, limit)
     show(view, json, _groups if group_by else partial(_each, whole=full_text))

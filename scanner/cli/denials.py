@@ -41,12 +41,14 @@ def command(
       scan denials --group-by hook
     """
     from scanner.pipeline.request import Request
-    from scanner.private import denials
+    from scanner.private import choices
 
-    group_by = group_by and options.one_of("--group-by", group_by, denials.GROUPINGS)
+    group_by = group_by and options.one_of("--group-by", group_by, choices.DENIAL_GROUPINGS)
     named = read_named(
         Request(paths or None, since, until, harness, store=store, jobs=jobs), project, full_text or not json
     )
+    from scanner.private import denials
+
     show(denials.denials_view(named, group_by), json, _groups if group_by else partial(_each, whole=full_text))
 
 

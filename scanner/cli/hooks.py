@@ -44,16 +44,16 @@ def command(
     """
     from scanner.cli.reading import read
     from scanner.pipeline.request import Request
-    from scanner.private import conditions, hooks
-    from scanner.private.naming import name_tables
+    from scanner.private import choices
 
-    wanted = [
-        options.one_of("--fail-on", word, conditions.CONDITIONS) for word in options.words(fail_on) or fail_on or ()
-    ]
-    order = options.one_of("--sort", sort, hooks.ORDERS)
+    wanted = [options.one_of("--fail-on", word, choices.CONDITIONS) for word in options.words(fail_on) or fail_on or ()]
+    order = options.one_of("--sort", sort, choices.HOOK_ORDERS)
     analysis = read(
         Request(paths or None, since, until, harness, captures=captures, store=store, jobs=jobs), private=True
     )
+    from scanner.private import conditions, hooks
+    from scanner.private.naming import name_tables
+
     named = name_tables(analysis, project, full_text)
     view = hooks.hooks_view(named, order)
     show(view, json, _render)

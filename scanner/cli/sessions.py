@@ -28,9 +28,10 @@ def command(
       scan sessions --since 7d --json
     """
     from scanner.pipeline.request import Request
-    from scanner.private.sessions import sessions_view
 
     named = read_named(Request(paths or None, since, until, harness, store=store, jobs=jobs), project)
+    from scanner.private.sessions import sessions_view
+
     view = sessions_view(named, limit or (None if json or everything else _SHOWN))
     show(view, json, lambda view, page: _render(view, page, everything))
 

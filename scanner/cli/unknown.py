@@ -36,7 +36,6 @@ def command(
     from scanner import output as files
     from scanner.pipeline.overwriting import refuse_overwriting
     from scanner.pipeline.request import Request
-    from scanner.private import unknown
     from scanner.vocabulary import load
 
     words = load(vocabulary)
@@ -47,7 +46,10 @@ def command(
     request = Request(
         paths or None, since, until, harness, captures=captures, vocabulary=vocabulary, store=store, jobs=jobs
     )
-    view = unknown.unknown_view(read_named(request, project))
+    named = read_named(request, project)
+    from scanner.private import unknown
+
+    view = unknown.unknown_view(named)
     show(view, json, _render)
     if output:
         files.write(output, unknown.vocabulary_file(view, words).encode(), private=True)

@@ -1,37 +1,20 @@
 """`scan calls`: each call with the mode that it ran in, or their counts by one property."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Any, get_args
+from typing import Any
 
 import polars as pl
 
 from scanner.correlate.texts import action_in, as_written, input_of
 from scanner.errors import ScanError
 from scanner.grammars import ABSENT
+from scanner.private.choices import Filters
 from scanner.private.frames import call_rows, calls_of, made_rows, stacked, tools_of
 from scanner.private.naming import Named
-from scanner.schema.facts import Status
-
-STATUSES = (*get_args(Status), "no-result")
-GROUPINGS = ("tool", "mode", "status", "project", "day", "program")
 
 _AT_ONCE = 20_000  # calls whose input is held in memory
-
-
-@dataclass(frozen=True)
-class Filters:
-    """A call must pass each filter, by any one of its values."""
-
-    tools: Sequence[str] = ()
-    statuses: Sequence[str] = ()
-    modes: Sequence[str] = ()
-    sessions: Sequence[str] = ()
-    grep: re.Pattern[str] | None = None
-    files: Sequence[str] = ()
 
 
 def calls_view(named: list[Named], filters: Filters, group_by: str | None, limit: int | None) -> dict[str, Any]:

@@ -7,8 +7,6 @@ from scanner.pipeline.inventory import Inventory
 from scanner.private.naming import Named
 from scanner.schema.facts import BROKEN
 
-CONDITIONS = ("failed-open", "failed", "timed-out", "cancelled", "blocked", "halted")
-
 
 class Judgement(NamedTuple):
     met: dict[str, int]

@@ -8,13 +8,9 @@ import polars as pl
 from scanner.private.frames import denials_of, stacked
 from scanner.private.naming import Named
 
-GROUPINGS = {
-    "cause": pl.col("cause"),
-    "tool": pl.col("tool"),
-    "hook": pl.when(pl.col("cause") == "hook")
-    .then(pl.col("by").fill_null("(a hook not named on disk)"))
-    .otherwise(pl.lit("(not a hook)")),
-    "project": pl.col("project"),
+_HOOK = pl.col("by").fill_null("(a hook not named on disk)")
+_DERIVED = {
+    "hook": pl.when(pl.col("cause") == "hook").then(_HOOK).otherwise(pl.lit("(not a hook)")),
     "day": pl.col("time").dt.strftime("%Y-%m-%d"),
 }
 
@@ -26,7 +22,8 @@ def denials_view(named: list[Named], group_by: str | None) -> dict[str, Any]:
         retry = pl.struct(file="retry_file", line="retry_line", seconds="retry_seconds", ran="retry_ran")
         denials = denials.with_columns(retry=pl.when("retry_found").then(retry)).drop("^retry_.*$")
         return view | {"denials": denials.to_dicts()}
-    groups = denials.group_by(name=GROUPINGS[group_by]).agg(count=pl.len(), causes="cause", last=pl.col("time").max())
+    name = _DERIVED.get(group_by, pl.col(group_by))
+    groups = denials.group_by(name=name).agg(count=pl.len(), causes="cause", last=pl.col("time").max())
     groups = groups.sort("name") if group_by == "day" else groups.sort("count", "name", descending=[True, False])
     rows = [row | {"causes": dict(Counter(row["causes"]).most_common())} for row in groups.to_dicts()]
     return view | {"group_by": group_by, "groups": rows}

@@ -5,12 +5,10 @@ from pathlib import Path
 
 import polars as pl
 
-from scanner.errors import ScanError, argument
+from scanner.errors import ScanError
 from scanner.output import staged
 from scanner.pipeline.overwriting import refuse_overwriting
 from scanner.private.frames import TEXT_COLUMNS
-
-FORMATS = ("parquet", "csv")
 
 # A spreadsheet runs a cell that starts like a formula, and rewrites one that looks like a number or a date.
 _SIGN = r"[=+\-@\x{FF1D}\x{FF0B}\x{FF0D}\x{FF20}]"
@@ -18,11 +16,6 @@ _FORMULA = rf"^(?:[\t\r\n]|\s*{_SIGN})"
 _NUMBER = r"^\s*[0-9][0-9\s.,:/%eE+-]*$"
 # One that splits on semicolons or tabs does not see our quotes, so a cell can begin after those or a line break.
 _INNER_FORMULA = rf"""([;\t\r\n])([\s"&&[^\t\r\n]]*{_SIGN})"""
-
-
-def check_format(format: str) -> None:
-    if format not in FORMATS:
-        raise ScanError(f"{argument('format')} must be {' or '.join(FORMATS)}")
 
 
 def export(frames: dict[str, pl.DataFrame], folder: Path, format: str) -> dict[Path, int]:

@@ -1,32 +1,22 @@
 """`scan hooks`: what each hook did, worst first."""
 
 from collections import Counter
-from collections.abc import Callable
 from typing import Any
 
 import polars as pl
 
+from scanner.private.choices import HOOK_ORDERS
 from scanner.private.naming import Named
 from scanner.private.runs import runs_of
 from scanner.schema.facts import BROKEN, OUTCOMES
 
 # `scan-probe record` puts this in the command of its hook.
 RECORDER = "sessionscan-record"
-ORDERS: dict[str, Callable[[dict[str, Any]], tuple[Any, ...]]] = {
-    "worst": lambda row: (-row["let_through"], -row["failures"], -(row["total_ms"] or 0), -row["runs"]),
-    "runs": lambda row: (-row["runs"],),
-    "failed": lambda row: (-row["failures"],),
-    "median": lambda row: (-(row["median_ms"] or 0),),
-    "p95": lambda row: (-(row["p95_ms"] or 0),),
-    "total": lambda row: (-(row["total_ms"] or 0),),
-    "last": lambda row: (-row["last_run"].timestamp() if row["last_run"] else 0,),
-    "name": lambda row: (row["hook"] is None, row["hook"] or ""),
-}
 
 
 def hooks_view(named: list[Named], order: str = "worst") -> dict[str, Any]:
     rows = [row for one in named for row in _rows(one)]
-    rows.sort(key=lambda row: (*ORDERS[order](row), row["event"], row["hook"] or ""))
+    rows.sort(key=lambda row: (*HOOK_ORDERS[order](row), row["event"], row["hook"] or ""))
     builtin = [row for row in rows if row.pop("callback")]
     return {
         "hooks": [row for row in rows if not any(row is other for other in builtin)],

@@ -7,7 +7,7 @@ from typing import Any
 from scanner.pipeline.request import Paths, Request, StrPath, When
 from scanner.pipeline.run import analyse
 from scanner.private.audit import acknowledged as ledger
-from scanner.private.audit import run
+from scanner.private.audit import model, run
 from scanner.reading import spool
 
 
@@ -29,7 +29,7 @@ def audit(
     `acknowledged` names a file of findings to leave out. Raises ScanError if an argument is wrong or no transcript
     is found.
     """
-    names = run.parse_checks(check)
+    names = model.parse_checks(check)
     quiet = ledger.read(Path(acknowledged).expanduser()) if acknowledged else ()
     analysis = analyse(Request(paths, since, until, harness, store=store, jobs=jobs), private=True)
     return run.audit(analysis, project, names).without(quiet).view()

@@ -1,9 +1,12 @@
-"""What an audit yields."""
+"""What an audit is asked for, and what it yields."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple, get_args
+
+from scanner.errors import ScanError, argument
 
 Severity = Literal["high", "medium", "low"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
@@ -57,3 +60,18 @@ class NotChecked(NamedTuple):
 
 
 Outcome = Finding | NotChecked
+
+
+def parse_checks(given: Iterable[str] | str | None) -> tuple[str, ...]:
+    texts = [given] if isinstance(given, str) else given or ()
+    names = {name.strip().lower().replace("_", "-") for text in texts for name in text.split(",")}
+    if wrong := sorted(names - set(CHECKS)):
+        raise ScanError(f"{argument('check')} {wrong[0]!r} is not one of {', '.join(CHECKS)}")
+    return tuple(name for name in CHECKS if name in names or not names)
+
+
+def parse_severity(given: str) -> Severity:
+    for severity in SEVERITIES:
+        if given.strip().lower() == severity:
+            return severity
+    raise ScanError(f"{argument('fail_on')} {given!r} is not one of {', '.join(SEVERITIES)}")

@@ -7,9 +7,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from scanner.errors import ScanError, argument
 from scanner.pipeline.run import Analysis
-from scanner.private.audit.model import CHECKS, SEVERITIES, Finding, NotChecked, Severity
+from scanner.private.audit.model import CHECKS, SEVERITIES, Finding, NotChecked, Severity, parse_checks
 from scanner.private.audit.scope import Scope, counted, project_spans
 from scanner.private.audit.secrets.masking import Masker
 
@@ -68,21 +67,6 @@ def audit_of(scope: Scope, names: tuple[str, ...] = CHECKS) -> Audit:
     gaps = [each for each in outcomes if isinstance(each, NotChecked)]
     findings = list({finding.id: finding for finding in findings}.values())
     return Audit(scope, names, findings, [gap for name in names for gap in _gaps(scope, name, gaps)])
-
-
-def parse_checks(given: Iterable[str] | str | None) -> tuple[str, ...]:
-    texts = [given] if isinstance(given, str) else given or ()
-    names = {name.strip().lower().replace("_", "-") for text in texts for name in text.split(",")}
-    if wrong := sorted(names - set(CHECKS)):
-        raise ScanError(f"{argument('check')} {wrong[0]!r} is not one of {', '.join(CHECKS)}")
-    return tuple(name for name in CHECKS if name in names or not names)
-
-
-def parse_severity(given: str) -> Severity:
-    for severity in SEVERITIES:
-        if given.strip().lower() == severity:
-            return severity
-    raise ScanError(f"{argument('fail_on')} {given!r} is not one of {', '.join(SEVERITIES)}")
 
 
 def _gaps(scope: Scope, check: str, own: list[NotChecked]) -> list[NotChecked]:
