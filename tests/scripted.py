@@ -55,7 +55,8 @@ RECORDED = {
     "claude-code": {
         "pretool-closed-exit1": ({"hook": 1}, CLOSED | {"hooks.by_event.PreToolUse.failed": 1, "hooks.failed_open": 0}),
         "pretool-closed-timeout": ({"hook": 1}, CLOSED),
-        "perm-closed": ({"hook": 1}, CLOSED),
+        "perm-closed": ({"hook": 1}, CLOSED | {"hooks.by_event.PermissionRequest.failed": 1}),
+        "prompt-closed": ({}, {"hooks.by_event.UserPromptSubmit.failed": 1, "hooks.failed_closed": 0}),
         "deny-rule-kinds": ({"rule": 4}, {"tools.errors": 0}),
         "ask-rule": ({"unattended": 1}, {}),
         "safety-check": ({"rule": 1}, {"denials.by_kind_and_wording.permission-rule.safety-check": 1}),
@@ -71,7 +72,7 @@ RECORDED = {
     },
     "codex": {
         "pretool-closed-exit1": ({"hook": 1}, CLOSED | {"hooks.by_event.PreToolUse.failed": 1}),
-        "perm-closed": ({"hook": 1}, CLOSED),
+        "perm-closed": ({"hook": 1}, CLOSED | {"hooks.by_event.PermissionRequest.failed": 1}),
         "guardian-down": ({"auto-mode": 1}, {"denials.by_kind_and_wording.<absent>.reviewer-failed": 1}),
         "granular-refusal": ({"unattended": 2}, {"tools.by_mode.granular": 2}),
         "mcp-unanswered": ({"unattended": 1}, {}),
@@ -87,7 +88,7 @@ RECORDED = {
             {"tools.calls": 3, "conversations.by_relation.fork": 2, "tokens.responses": 4},
         ),
         "mode-change": ({}, {"tools.by_mode.never": 1, "tools.by_sandbox.read-only": 1}),
-        "tui-rewind": ({}, {"sessions.total": 3, "conversations.total": 2, "tokens.responses": 10}),
+        "tui-rewind": ({}, {"sessions.total": 3, "conversations.total": 2, "tokens.responses": 10, "duplicates": 0}),
     },
 }
 

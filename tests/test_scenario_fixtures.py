@@ -1,10 +1,13 @@
 """Sanitized runs of the real CLIs give the counts that follow from their scripts."""
 
+import json
+import shutil
 from pathlib import Path
 
 import pytest
 
 import scanner
+from tests.records import command
 from tests.scripted import RECORDED, check, count
 
 RUNS = Path(__file__).parents[1] / "fixtures/scenarios"
@@ -21,3 +24,25 @@ def test_a_misspelt_path_is_no_zero(path):
     assert count(document, "codex", "hooks.by_event.Stop.blocked") == 0
     with pytest.raises(KeyError, match="no scan has"):
         count(document, "codex", path)
+
+
+@pytest.mark.parametrize(
+    ("name", "event"),
+    [
+        ("pretool-closed-exit1", "PreToolUse"),
+        ("perm-closed", "PermissionRequest"),
+        ("prompt-closed", "UserPromptSubmit"),
+    ],
+)
+def test_a_hook_that_fails_closed_has_one_failed_run_under_its_name(name, event):
+    view = json.loads(command("hooks", RUNS / "claude-code" / name, "--json").stdout)
+    (row,) = [row for row in view["hooks"] if row["event"] == event]
+    assert (row["hook"], row["outcomes"]) == ("<command-1>", {"failed": 1})
+    assert "onFailure" in row["last_failure"]["message"]
+
+
+def test_a_rewound_thread_keeps_its_records_and_a_backup_of_it_does_not(tmp_path):
+    run = RUNS / "codex/tui-rewind"
+    written = sum(file.read_bytes().count(b"\n") for file in run.rglob("*.jsonl"))
+    both = scanner.scan([run, shutil.copytree(run, tmp_path / "backup")])["harnesses"]["codex"]
+    assert (both["records"], both["duplicates"]) == (written, written)

@@ -61,10 +61,13 @@ def originals_by_place(
     )
     replayed = _undeclared_replays(places, spans, own)
     # Without the parent's header, the replays of two forks are still those of one parent.
-    headless = pl.col("opening") & (pl.col("scope") == own.gather(places["span"]))
+    in_thread = pl.col("scope") == own.gather(places["span"])
+    headless = pl.col("opening") & in_thread
     places = places.with_columns(
         scope=pl.when(headless).then(spans["parent"].gather(places["span"])).otherwise("scope")
     )
+    rewound = _rewinds(records, spans, own, ordinals).gather(places["span"])
+    places = places.with_columns(scope=pl.coalesce(pl.when(in_thread).then(pl.col("scope") ^ rewound), "scope"))
     scopes = places.filter(pl.struct("scope", "file").hash().is_first_distinct())["scope"].drop_nulls()
     shared = scopes.filter(scopes.is_duplicated())  # few scopes occur in more than one file
     suspects = places.with_row_index("record").filter(pl.col("scope").is_in(shared.implode()))
@@ -74,6 +77,15 @@ def originals_by_place(
     return kept.scatter(
         pl.concat([copies, replayed, _declared_replays(records, spans, own, ordinals)]).unique().sort(), False
     )
+
+
+def _rewinds(records: pl.DataFrame, spans: pl.DataFrame, own: pl.Series, ordinals: pl.DataFrame) -> pl.Series:
+    """For each span, its time if it goes on with a thread that began in another file. Its header is no copy."""
+    time = records["time"].gather(spans["record"])
+    headers = pl.DataFrame({"own": own, "record": spans["record"], "time": time})
+    midway = pl.col("record").is_in(ordinals.filter(pl.col("ordinal") > 0)["record"].implode())
+    later = pl.col("time") > pl.col("time").min().over("own")
+    return headers.select(pl.when(midway & later).then("time").cast(pl.UInt64)).to_series()
 
 
 def _declared_replays(records: pl.DataFrame, spans: pl.DataFrame, own: pl.Series, ordinals: pl.DataFrame) -> pl.Series:

@@ -70,7 +70,13 @@ def with_firings(traces: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def with_failures_explained(traces: pl.LazyFrame) -> pl.LazyFrame:
-    """An unmarked error of a summary looks like a block, unless the firing's failure attachments account for all."""
+    """Some failures look like blocks.
+
+    An unmarked error of a summary does, unless the firing's failure attachments account for all. So does the note of a
+    decision, where the call's result says that the hook failed closed.
+    """
     failures = ((form == "attachment") & (outcome == "failed")).sum().over("firing")
     explained = (form == "summary") & (outcome == "blocked") & pl.col("errors").is_between(1, failures)
+    closed = ((form == "denial") & (outcome == "failed")).any().over("firing")
+    explained |= closed & (form == "attachment") & (outcome == "blocked") & ~pl.col("run")
     return traces.with_columns(outcome=pl.when(explained).then(pl.lit("failed", OUTCOME)).otherwise(outcome))

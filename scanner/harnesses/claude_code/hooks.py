@@ -33,6 +33,7 @@ NOTICES = ("informational", "local_command")
 # Tools whose result, error or not, is the message of a hook that blocked them.
 TASK_TOOLS = ("TaskCreate", "TaskUpdate")
 may_be_task_feedback = re.compile(rb'(?:\[[^\]]{0,60}?)?"[A-Za-z]{1,40}+ hook feedback:').match
+_PROMPT_FOLLOWS = "\n\nOriginal prompt: "
 _COMPACTION_EVENTS = ("PreCompact", "PostCompact")
 
 
@@ -150,10 +151,11 @@ def read_task_result(parser: Parser, call: str | None, content: Raw) -> None:
 def named_hook(parser: Parser, match: Match) -> tuple[str | None, str]:
     """The command that a hook's message names, if it names one, and the reason."""
     named = parser.wording["named"].match(match.rest) if match.wording.then == "named" else None
+    named = match if match.wording.failed_closed else named
     if not named:
         return None, match.rest.removeprefix(": ")
     command = named.slots["command"]
-    return command, match.rest.removeprefix(f"[{command}]: ") if named.wording.failed_closed else named.rest
+    return command, named.text.removeprefix(f"[{command}]: ") if named.wording.failed_closed else named.rest
 
 
 def _read_refusal(parser: Parser, form: Form, match: Match, sidechain: bool, call: str | None = None) -> bool:
@@ -163,8 +165,9 @@ def _read_refusal(parser: Parser, form: Form, match: Match, sidechain: bool, cal
     if event == "Stop" and sidechain:  # a SubagentStop block is worded as a Stop block
         event = "SubagentStop"
     command, reason = named_hook(parser, match)
-    reason = reason.partition("\n\nOriginal prompt: ")[0].partition("</local-command-")[0]
-    trace = Trace(form, event, match.wording.outcome, without_id=True, in_result=bool(call))
+    reason = reason.partition(_PROMPT_FOLLOWS)[0].partition("</local-command-")[0]
+    failed = match.wording.then == "named" and _failed_closed(parser, match.rest.partition(_PROMPT_FOLLOWS)[0])
+    trace = Trace(form, event, "failed" if failed else match.wording.outcome, without_id=True, in_result=bool(call))
     parser.trace(trace, call, command, text=reason)
     return True
 

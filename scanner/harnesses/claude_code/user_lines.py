@@ -69,7 +69,7 @@ class UserLines:
         verdict = denials.judge(head.known, match, self._parser.words)
         if verdict.status != "denied":
             verdict = replace(verdict, approver=approver(head.known))
-        if verdict.cause == "hook" and match and match.wording.then:
+        if verdict.cause == "hook" and match and (match.wording.then or match.wording.failed_closed):
             source, text = hooks.named_hook(self._parser, match)
         elif verdict.cause == "rule":
             source = name_of(denials.decision_of(head.known).get("ruleSource"))
