@@ -4,6 +4,7 @@ import contextlib
 import functools
 import io
 import json
+from typing import Any
 
 import msgspec
 
@@ -47,13 +48,19 @@ def parse(harness: str, data: bytes) -> None:
     """Every record gives one row, the rows can be packed, and their words are folded."""
     parser, facts = _parsers().by_harness[harness], _parsers().catalogues[harness].facts
     parser.begin()
-    known, count = len(facts), 0
-    for located in _reader(data):
+    known, added, records = len(facts), [], _reader(data)
+
+    def shortcut(*line: Any) -> bool:
+        added.append(parser.add_line(*line))
+        return added[-1]
+
+    records.shortcut = shortcut
+    for located in records:
         parser.recognises(located[0])
         with contextlib.suppress(OtherHarnessError):
             parser.add(*located)
-            count += 1
-    assert len(parser.records) == count
+            added.append(True)
+    assert len(parser.records) == sum(added)
     packer = Packer(digester(None), private=True)
     for table, rows in [*parser.rows.items(), *(parser.nested.rows.items() if parser.nested else ())]:
         assert len(packer.pack(table, rows)) == len(rows) * layouts(True)[table].size
