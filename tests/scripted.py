@@ -56,7 +56,7 @@ RECORDED = {
         "pretool-closed-exit1": ({"hook": 1}, CLOSED | {"hooks.by_event.PreToolUse.failed": 1, "hooks.failed_open": 0}),
         "pretool-closed-timeout": ({"hook": 1}, CLOSED),
         "perm-closed": ({"hook": 1}, CLOSED | {"hooks.by_event.PermissionRequest.failed": 1}),
-        "prompt-closed": ({}, {"hooks.by_event.UserPromptSubmit.failed": 1, "hooks.failed_closed": 0}),
+        "prompt-closed": ({}, {"hooks.by_event.UserPromptSubmit.failed": 1, "hooks.refused_prompts": 1}),
         "deny-rule-kinds": ({"rule": 4}, {"tools.errors": 0}),
         "ask-rule": ({"unattended": 1}, {}),
         "safety-check": ({"rule": 1}, {"denials.by_kind_and_wording.permission-rule.safety-check": 1}),

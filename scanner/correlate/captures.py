@@ -163,6 +163,6 @@ def _firings(tables: Tables, turns: pl.DataFrame) -> list[dict[str, Any]]:
     for row in rows:
         if row["event"] == ABSENT and row["outcome"] == "context" and tables.harness.context_event:
             row["event"] = tables.harness.context_event(row["role"], row["subagent"])
-        elif row["event"] == "UserPromptSubmit" and row["outcome"] == "blocked":
+        elif row["event"] == "UserPromptSubmit" and row["refused"] and row["outcome"] != "halted":
             row["turn"] = None  # a blocked prompt is not written, so the turn before it is not its own
     return rows

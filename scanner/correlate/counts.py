@@ -32,7 +32,7 @@ class Counts:
     calls: pl.DataFrame  # tool, status, orphan, audited, mode, sandbox
     results_per_line: pl.DataFrame  # results
     denials: pl.DataFrame  # cause, evidence, kind, wording, next, failed_closed, tool, version, month
-    firings: pl.DataFrame  # event, outcome, month
+    firings: pl.DataFrame  # event, outcome, refused, month
     forms: pl.DataFrame  # form, event
     summaries: pl.DataFrame  # outcome, hooks, has_entries, has_output, matches
     entries: pl.DataFrame  # callback, timed
@@ -89,7 +89,7 @@ def counts_of(tables: Tables, retried: int) -> Counts:
             "version",
             day=day,
         ),
-        "firings": count(dated(tables.firings), "event", "outcome", day=day),
+        "firings": count(dated(tables.firings), "event", "outcome", "refused", day=day),
         "forms": count(evidence.unique(["firing", "form"]), "form", "event"),
         "summaries": count(tables.summaries, "outcome", "hooks", "has_entries", "has_output", "matches"),
         "entries": count(tables.traces.filter(form == "entry"), "callback", timed=pl.col("duration").is_not_null()),

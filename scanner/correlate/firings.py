@@ -8,7 +8,10 @@ form, outcome, event = pl.col("form"), pl.col("outcome"), pl.col("event")
 
 
 def firings_of(traces: pl.DataFrame) -> pl.DataFrame:
-    """A row for each firing in which a user's hook took part, at its first record."""
+    """A row for each firing in which a user's hook took part, at its first record.
+
+    It `refused` something if it blocked or halted, or if the harness says that it did, as when a hook fails closed.
+    """
     return (
         traces.filter(~pl.col("callback"))
         .group_by("firing")
@@ -16,6 +19,7 @@ def firings_of(traces: pl.DataFrame) -> pl.DataFrame:
             pl.col("record", "event", "thread", "step", "prompt", "call").first(),
             id=pl.when("on_call").then("id").max(),
             outcome=outcome.min(),
+            refused=(outcome.is_in(["blocked", "halted"]) | form.is_in(["echo", "notice"])).any(),
         )
         .sort("firing")
     )

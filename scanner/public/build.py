@@ -98,7 +98,7 @@ def _denials(denials: pl.DataFrame, retried: int) -> model.Denials:
 
 
 def _hooks(counts: Counts) -> model.Hooks:
-    refused = pl.col("event").is_in(_PROMPT_EVENTS) & pl.col("outcome").is_in(["blocked", "halted"])
+    refused = pl.col("event").is_in(_PROMPT_EVENTS) & pl.col("refused")
     return model.Hooks(
         stop=_stop(counts),
         by_event=tally(counts.firings, "event", "outcome"),

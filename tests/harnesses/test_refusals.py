@@ -122,10 +122,10 @@ def test_a_hook_that_fails_closed_on_another_event(tmp_path):
     claude = Claude(version="2.1.358")
     claude.add("system", subtype="informational", content=f"UserPromptSubmit operation blocked by hook:\n{CLOSED}")
     claude.hook("blocking_error", "PostToolUse", claude.call(), blockingError={"blockingError": CLOSED})
-    assert claude.scan(tmp_path)["hooks"]["by_event"] == {
-        "UserPromptSubmit": {"blocked": 1},
-        "PostToolUse": {"failed": 1},
-    }
+    claude.hook("non_blocking_error", "UserPromptSubmit", "another-prompt")
+    hooks = claude.scan(tmp_path)["hooks"]
+    assert hooks["by_event"] == {"UserPromptSubmit": {"failed": 2}, "PostToolUse": {"failed": 1}}
+    assert hooks["refused_prompts"] == 1
 
 
 ASYNC_RESPONSES = [
