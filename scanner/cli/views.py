@@ -2,12 +2,12 @@
 
 import functools
 import json
-import os
 import shutil
 import sys
 import textwrap
 from collections.abc import Callable
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.cells import cell_len, set_cell_size
@@ -100,8 +100,8 @@ def clip(text: str, room: int) -> str:
 
 
 def short(path: str | None) -> str:
-    home = os.path.expanduser("~").rstrip(os.sep)
-    if path and home and f"{path}{os.sep}".startswith(f"{home}{os.sep}"):
+    home = str(Path.home())
+    if path and len(home) > 1 and Path(path).is_relative_to(home):
         return f"~{path[len(home) :]}"
     return path or "?"
 

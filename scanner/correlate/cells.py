@@ -1,9 +1,7 @@
 """Turn cells into the columns of a data frame. The numbers that stand for null in a cell end here."""
 
-import bisect
 import contextlib
 import ctypes
-import itertools
 import struct
 from collections.abc import Iterator
 from typing import Any
@@ -57,11 +55,13 @@ def _decoded(name: str, cell: Cell) -> Iterator[pl.Expr]:
 
 def _slabs(pieces: "list[memoryview[Any]]") -> Iterator[bytes]:
     """The pieces, joined a few at a time. There is always at least one slab."""
-    ends, start = list(itertools.accumulate(map(len, pieces), initial=0)), 0
-    while start < len(pieces) or not start:
-        end = max(start + 1, bisect.bisect_right(ends, ends[start] + _SLAB) - 1)
-        yield b"".join(pieces[start:end])
-        start = end
+    start = size = 0
+    for end, piece in enumerate(pieces):
+        if size >= _SLAB:
+            yield b"".join(pieces[start:end])
+            start, size = end, 0
+        size += len(piece)
+    yield b"".join(pieces[start:])
     pieces.clear()
 
 

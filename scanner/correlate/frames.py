@@ -49,12 +49,12 @@ class Frames:
     def take(self, table: str) -> pl.DataFrame:
         """Takes the table's rows out of their stacks, so each table can be had only once."""
         layout = self._layouts[table]
-        starts = [(section.stack.starts[table], section.index) for section in self._sections]
-        counts = [rows[index + 1] - rows[index] for rows, index in starts]
-        filled = [(one.stack.columns[table], one.span(table)) for one in itertools.compress(self._sections, counts)]
+        places = [(section.stack.columns[table], section.rows(table)) for section in self._sections]
+        counts = [rows.stop - rows.start for _, rows in places]
+        filled = list(itertools.compress(places, counts))
         columns = []
         for name, cell in layout.columns.items():
-            pieces = [cells[name][span] for cells, span in filled]
+            pieces = [cells[name][rows] for cells, rows in filled]
             for stack in self._stacks:
                 del stack.columns[table][name]
             columns += columns_of(name, cell, pieces, name in _NARROW)

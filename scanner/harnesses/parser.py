@@ -8,7 +8,7 @@ from typing import Annotated, Any, NoReturn
 import msgspec
 
 from scanner.harnesses import wording
-from scanner.harnesses.shapes import Folder, Memo
+from scanner.harnesses.shapes import Folder
 from scanner.reading.decoding import Record
 from scanner.schema import rows
 from scanner.schema.columns import MAX_COUNT
@@ -46,7 +46,7 @@ class Parser(ABC):
         self.number = catalogue.number
         self.ok = self.number(Verdict("ok"))
         self.plain_report = self.number(Report())
-        self.tools: Memo[object, int] = Memo(functools.partial(self.folder.word, "tool"))
+        self.tool = functools.lru_cache(1024)(functools.partial(self.folder.word, "tool"))
         self._is_record = is_record
 
         self.records: list[rows.RecordRow] = []

@@ -11,25 +11,10 @@ from scanner.reading.decoding import Record, load
 from scanner.schema.facts import Catalogue, Role, Shape, Word
 from scanner.vocabulary import Words
 
-K = TypeVar("K")
 T = TypeVar("T")
 
 CACHE_ENTRIES = 50_000
 CACHE_KEY_BYTES = 2048
-_MEMO_ENTRIES = 4096
-
-
-class Memo(dict[K, T]):
-    """A function's results, by its argument. It is bounded, and quicker than `lru_cache`."""
-
-    def __init__(self, compute: Callable[[K], T]) -> None:
-        self._compute = compute
-
-    def __missing__(self, key: K) -> T:
-        if len(self) >= _MEMO_ENTRIES:
-            self.clear()
-        value = self[key] = self._compute(key)
-        return value
 
 
 class Folder:

@@ -98,9 +98,9 @@ def analyse(
             entries, retries = collector.collect(found.files, stacker.add), set[tuple[int, int]]()
         else:
             found, entries, retries = _through_store(request, store, roots, collector, warn)
-        for entry in entries:
-            for part in entry.parts:
-                stacker.add(part)
+            for entry in entries:  # only now: the store needs them as rows
+                for part in entry.parts:
+                    stacker.add(part)
         stacker.finish()
     from scanner.correlate.frames import Frames
     from scanner.correlate.tables import Tables

@@ -53,22 +53,22 @@ def load(raw: msgspec.Raw) -> Any:
 class Typed(Generic[T]):
     """Decodes a value into a type. A part that does not fit costs only that part, never the record.
 
-    Every field of the Structs involved needs a default. `strict` raises instead, and spares a hot loop one call.
+    Every field of the Structs involved needs a default.
     """
 
     def __init__(self, kind: type[T] | UnionType) -> None:
         self._kind = kind
-        self.strict: Callable[[Any], T] = msgspec.json.Decoder(kind).decode
+        self._strict: Callable[[Any], T] = msgspec.json.Decoder(kind).decode
 
     def decode(self, raw: msgspec.Raw) -> T:
         try:
-            return self.strict(raw)
+            return self._strict(raw)
         except (ValueError, RecursionError):
             info = inspect.type_info(self._kind)
             try:
-                return self.strict(encode(_conform(load(raw), info)))
+                return self._strict(encode(_conform(load(raw), info)))
             except (ValueError, RecursionError):
-                return self.strict(encode(_conform(MISMATCH, info)))
+                return self._strict(encode(_conform(MISMATCH, info)))
 
 
 def _conform(value: Any, kind: inspect.Type) -> Any:

@@ -30,40 +30,39 @@ class Stacked(Section, gc=False):
     stack: Stack
     index: int
 
-    def span(self, table: str) -> slice:
+    def rows(self, table: str) -> slice:
         starts = self.stack.starts[table]
         return slice(starts[self.index], starts[self.index + 1])
 
     def column(self, table: str, name: str) -> "memoryview[Any]":
-        return self.stack.columns[table][name][self.span(table)]
+        return self.stack.columns[table][name][self.rows(table)]
 
 
 class Stacker:
     def __init__(self, layouts: Layouts) -> None:
         self._layouts = layouts
-        self._waiting: dict[int, Part] = {}  # by identity
+        self._waiting: list[Part] = []
         self._records = 0
 
     def add(self, part: Part) -> None:
-        """Its sections are replaced, at the latest by `finish`. A part may be added twice."""
-        if part.sections and not isinstance(part.sections[0], Stacked) and id(part) not in self._waiting:
-            self._waiting[id(part)] = part
-            self._records += sum(section.records for section in part.sections)
-            if self._records >= _RECORDS:
-                self.finish()
+        """Its sections are replaced, at the latest by `finish`."""
+        self._waiting.append(part)
+        self._records += sum(section.records for section in part.sections)
+        if self._records >= _RECORDS:
+            self.finish()
 
     def finish(self) -> None:
         by_harness: defaultdict[str, list[Section]] = defaultdict(list)
-        for part in self._waiting.values():
+        for part in self._waiting:
             for section in part.sections:
                 by_harness[section.harness].append(section)
         places = {
             harness: zip(itertools.repeat(Stack(sections, self._layouts)), itertools.count())
             for harness, sections in by_harness.items()
         }
-        for part in self._waiting.values():
+        for part in self._waiting:
             part.sections = tuple(
                 Stacked(one.harness, one.nested, one.records, _NO_TABLES, *next(places[one.harness]))
                 for one in part.sections
             )
-        self._waiting, self._records = {}, 0
+        self._waiting, self._records = [], 0

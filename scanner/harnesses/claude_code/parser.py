@@ -87,7 +87,7 @@ class ClaudeCodeParser(Parser):
     def add(self, record: Record, line: int, offset: int, length: int, check: int) -> None:
         head = self._head(record)
         body = head.read_body(record, head) if head.read_body else None
-        if head.has_owner and (record["sessionId"], record.get("agentId", NOTHING), head.sidechain) != self._spelled:
+        if head.has_owner and (record["sessionId"], record.get("agentId"), head.sidechain) != self._spelled:
             self._enter(record, head.sidechain)
         if head.is_copy:
             self.links.append(LinkRow(self.index, messages.FORK.decode(record["forkedFrom"]).messageUuid))
@@ -158,8 +158,7 @@ class ClaudeCodeParser(Parser):
     def _enter(self, record: Record, sidechain: bool) -> None:
         """Note that the records from here on belong to another session or subagent."""
         agent = name_of(record.get("agentId"))
-        spelled = (record["sessionId"], record.get("agentId", NOTHING), sidechain)
-        self._spelled = () if sidechain and not agent else spelled
+        self._spelled = () if sidechain and not agent else (record["sessionId"], record.get("agentId"), sidechain)
         if sidechain and not agent and record.get("parentUuid") == NOTHING:
             agent = name_of(record["uuid"])  # before subagents had ids, a sidechain's root stood for one
         owner = (name_of(record["sessionId"]), agent, sidechain or bool(agent))

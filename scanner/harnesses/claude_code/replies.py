@@ -1,9 +1,10 @@
 """Read what the model wrote: its calls, and the tokens that they took."""
 
+import functools
+
 from scanner.harnesses.claude_code.messages import Block, Head, Line
 from scanner.harnesses.claude_code.tokens import SYNTHETIC, further_usage
 from scanner.harnesses.parser import Parser
-from scanner.harnesses.shapes import Memo
 from scanner.schema.facts import Report, Role
 from scanner.schema.rows import CallRow, UsageRow
 
@@ -15,7 +16,7 @@ class Replies:
     def __init__(self, parser: Parser) -> None:
         self._parser = parser
         self._short_id = parser.number(Report(short_id=True))
-        self._shapes = Memo(self._fold_reply)
+        self._reply_shape = functools.lru_cache(4096)(self._fold_reply)
         self.begin()
 
     def begin(self) -> None:
@@ -55,16 +56,15 @@ class Replies:
             )
             if paused or (iterations and (len(iterations) > 1 or iterations[0].type != "message")):
                 parser.usage += further_usage(parser, message)
-        return self._shapes[outline]
+        return self._reply_shape(*outline)
 
     def call(self, block: Block, response: str | None, cwd: str | None) -> None:
         parser, name = self._parser, block.name
         parser.calls.append(
-            CallRow(parser.index, block.id, parser.tools[name], name or None, response, block.input, cwd)
+            CallRow(parser.index, block.id, parser.tool(name), name or None, response, block.input, cwd)
         )
 
-    def _fold_reply(self, outline: tuple[object, ...]) -> int:
-        error, model, stop_reason, *blocks = outline
+    def _fold_reply(self, error: object, model: object, stop_reason: object, *blocks: object) -> int:
         found = [("model", model), ("stop_reason", stop_reason), *([("api_error", error)] if error else [])]
         role: Role = "final" if stop_reason in _FINAL and "tool_use" not in blocks else "reply"
         return self._parser.folder.shape([*found, *(("content_block", block) for block in blocks)], role)

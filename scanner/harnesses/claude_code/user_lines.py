@@ -1,5 +1,6 @@
 """Read what stands in the user's place: prompts, results, and what hooks and the CLI put there."""
 
+import functools
 from typing import Any
 
 from msgspec.structs import replace
@@ -8,7 +9,6 @@ from scanner.harnesses.claude_code import denials, hooks, messages
 from scanner.harnesses.claude_code.approvals import approver
 from scanner.harnesses.claude_code.messages import STRING, Block, Head, Line
 from scanner.harnesses.parser import Parser
-from scanner.harnesses.shapes import Memo
 from scanner.reading.decoding import text_of
 from scanner.schema.facts import Role
 from scanner.schema.packing import name_of
@@ -18,12 +18,12 @@ from scanner.schema.rows import ResultRow, TurnRow
 class UserLines:
     def __init__(self, parser: Parser) -> None:
         self._parser = parser
-        self._shapes = Memo(self._fold_user)
+        self._user_shape = functools.lru_cache(4096)(self._fold_user)
 
     def read(self, line: Line, head: Head) -> int:
         content = line.message.content
         if isinstance(content, str):
-            return self._shapes[self._user_text(line, head.known, content), ()]
+            return self._user_shape(self._user_text(line, head.known, content))
         role: Role | None = None
         blocks: tuple[object, ...] = ()
         for block in content:
@@ -33,10 +33,9 @@ class UserLines:
                 self.result(block, head)
         if not role:
             role = self._user_text(line, head.known, next(filter(None, (STRING.decode(b.text) for b in content)), ""))
-        return self._shapes[role, blocks]
+        return self._user_shape(role, *blocks)
 
-    def _fold_user(self, outline: tuple[Role | None, tuple[object, ...]]) -> int:
-        role, blocks = outline
+    def _fold_user(self, role: Role | None, *blocks: object) -> int:
         return self._parser.folder.shape([("content_block", block) for block in blocks], role)
 
     def _user_text(self, line: Line, known: dict[str, Any], text: str) -> Role | None:

@@ -40,7 +40,7 @@ def read_item(parser: Parser, kind: str, status: object, item: Record, id: Raw |
         code, success = (load(item.get(field, NOTHING)) for field in ("exit_code", "success"))
         if verdict is not _DECLINED and (code is not None or success is not None):
             verdict = _OK if verdict is not _ERROR and not code and success is not False else _ERROR
-    tool, declined = parser.tools[name], verdict is _DECLINED
+    tool, declined = parser.tool(name), verdict is _DECLINED
     parser.items.append(
         ItemRow(parser.index, name_of(id), declined, parser.number(verdict), tool, name, given, text, item.get("cwd"))
     )

@@ -180,7 +180,7 @@ class CodexParser(Parser):
         if "namespace" in payload and (namespace := _string(payload, "namespace")).startswith("mcp__"):
             name = f"{namespace}__{name}"
         given = payload.get("arguments") or payload.get("input") or payload.get("action")
-        self.calls.append(CallRow(self.index, name_of(call), self.tools[name or UNSET], name, None, given))
+        self.calls.append(CallRow(self.index, name_of(call), self.tool(name or UNSET), name, None, given))
         return body.shape, _key(call)
 
     def _output(self, payload: Record, body: _Kind) -> Read:
