@@ -4,18 +4,21 @@ import re
 from collections.abc import Mapping
 
 MASK = "[masked]"
-_SECRET_NAME = r"[\w-]*(?:key|token|secret|passw|auth|credential|webhook|dsn)[\w-]*"
-_VALUE = r"""(?!["']?[$*])(?:"[^"]*"|'[^']*'|[^\s"')]+)"""
+_SECRET_NAME = r"[\w-]*(?:key|token|secret|passw|auth|credential|webhook|dsn|cookie)[\w-]*"
+_HEADER = r"(?<!\S)(?-i:-[A-Za-z]*H|--(?:proxy-)?header)[ =]*"  # short flags may be joined, as in -sH
+_END = r"(?<!`)"  # a message quotes a command in backticks
+_VALUE = rf"""(?!["']?[$*])(?:"[^"]*"|'[^']*'|[^\s"')]+{_END})"""
 _SECRETS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        r"""((?<!\S)(?-i:-H|--header)[ =]*\\?(["'])[\w-]+: *)(?:(?!\2).)+""",
-        r"((?<!\S)(?-i:-H|--header)[ =]*[\w-]+:)[^\s*]+",
+        rf"""({_HEADER}\\?(["'])[\w-]+: *)(?:(?!\2).)+""",
+        rf"({_HEADER}[\w-]+:)[^\s*]+{_END}",
+        rf"""((?<!\S)(?-i:-[A-Za-z]*b) )(?=["']?[\w.-]+=){_VALUE}""",  # curl's cookies
         r"""(\b(?:Bearer|Basic) )[\w.~+/=-]{8,}""",
         rf"((?<![\w-]){_SECRET_NAME}=){_VALUE}",
         rf"((?<!\S)--{_SECRET_NAME} ){_VALUE}",
         r"(://)[^/\s@]+(?=@)",
-        r"""(://[^\s?"']+\?)[^\s"')*]+""",
+        rf"""(://[^\s?"']+\?)[^\s"')*]+{_END}""",
     )
 ]
 _SHORTEST_SECRET = 8

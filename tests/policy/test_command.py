@@ -150,3 +150,20 @@ def test_approvals_by_hand_go_by_program_and_subcommand(machine):
     write(folder / "c.jsonl", asking)
     (row,) = settings(project=machine.project)["approved_by_hand"]
     assert (row["program"], row["command"], row["count"]) == ("git push", "git push", 3)
+
+
+def test_a_masked_command_keeps_the_quotes_around_it(machine):
+    for ending in ("TOKEN=CANARY1", "-H X-Id:CANARY2", "http://localhost/a?k=CANARY3"):
+        machine.write(SETTINGS, hooks(f"./gone.sh {ending}"))
+        (mistake,) = [row for row in settings(project=machine.project)["mistakes"] if row["name"] == "missing-script"]
+        assert "[masked]` cannot start" in mistake["summary"]
+        assert "CANARY" not in mistake["summary"]
+
+
+def test_a_header_or_cookie_is_masked_however_the_flag_is_spelled(machine):
+    flags = ['-sSH "X-Id: CANARY"', "-sH X-Id:CANARY", "--proxy-header 'X-Id: CANARY'", "--cookie sid=CANARY"]
+    for flag in [*flags, '-b "a=1; sid=CANARY"', "-sb sid=CANARY"]:
+        machine.write(SETTINGS, hooks(f"curl {flag} localhost && git checkout -b topic"))
+        (hook,) = settings(project=machine.project)["hooks"]
+        assert "CANARY" not in hook["command"]
+        assert hook["command"].endswith(" localhost && git checkout -b topic")
