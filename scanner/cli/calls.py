@@ -11,7 +11,7 @@ import typer
 from scanner.cli import options
 from scanner.cli.views import Page, View, clip, read_named, short, show, when, where
 from scanner.errors import ScanError
-from scanner.grammars import ABSENT, MARKERS
+from scanner.grammars import ABSENT, NULL, OTHER
 
 _SHOWN = 50
 
@@ -56,7 +56,8 @@ def command(
     from scanner.private import choices
 
     fields = [words.fields for words in vocabulary.load().harnesses.values()]
-    modes = sorted(MARKERS.union(*(one.get(name, ()) for one in fields for name in ("permission_mode", "sandbox"))))
+    known = {word for one in fields for name in ("permission_mode", "sandbox") for word in one.get(name, ())}
+    modes = [*sorted(known), ABSENT, NULL, OTHER]
     try:
         pattern = None if grep is None else re.compile(grep, re.MULTILINE)
     except re.error as error:

@@ -40,11 +40,13 @@ def stand_in_for_closed_streams() -> None:
 
 @contextlib.contextmanager
 def warnings() -> Iterator[Callable[[str], None]]:
-    """Collects warnings, and prints the first few once the progress bar is gone."""
+    """Collects warnings, and prints the first few once the progress bar is gone. Later ones are printed at once."""
     messages: list[str] = []
+    collecting = True
     try:
-        yield messages.append
+        yield lambda message: messages.append(message) if collecting else complain(f"warning: {message}")
     finally:
+        collecting = False
         for message in messages[:MAX_WARNINGS]:
             complain(f"warning: {message}")
         if len(messages) > MAX_WARNINGS:

@@ -12,6 +12,7 @@ from scanner.correlate.texts import CHANGED, as_prose
 from scanner.errors import ScanError
 from scanner.grammars import ABSENT
 from scanner.pipeline.run import Analysis
+from scanner.schema.packing import Digest
 
 PLACE = ("harness", "time", "version", "project", "session", "agent", "file", "line")
 LONGEST_TEXT = 2000
@@ -111,13 +112,19 @@ class Named:
 def name_tables(analysis: Analysis, project: str | None = None, full_text: bool = False) -> list[Named]:
     """`project` is a folder, which includes those below it, or any part of a project's path."""
     named = [Named(analysis, harness, full_text) for harness in sorted(analysis.tables)]
-    if project is None:
-        return named
+    if project is not None:
+        named = _in_project(named, project, analysis.digest)
+    if not any(one.tables.inside.any() for one in named):
+        analysis.warn(f"no record{' of this project' if project else ''} lies in this period, so nothing was checked")
+    return named
+
+
+def _in_project(named: list[Named], project: str, digest: Digest) -> list[Named]:
     folders = [one.project_names(one.projects) for one in named]
     known = sorted({folder for names in folders for folder in names.drop_nulls().unique()})
     chosen = [folder for folder in known if _is_meant(folder, project)]
     # A folder whose transcripts are all deleted has no name left, but its hash can still be matched.
-    exact = analysis.digest(os.path.abspath(os.path.expanduser(project)).encode(errors="replace"))
+    exact = digest(os.path.abspath(os.path.expanduser(project)).encode(errors="replace"))
     wanted = [
         (names.is_in(chosen) | (one.projects == exact)).fill_null(False)
         for one, names in zip(named, folders, strict=True)

@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 import scanner
+from scanner.cli.app import run
 from scanner.private.unknown import is_enum_shaped
 from tests.records import FAILED, FIXTURES, TRANSCRIPTS, Claude, busy_rollout, busy_session, command, write
 
@@ -50,6 +51,26 @@ def test_the_totals_of_the_views_equal_those_of_the_scan(view, tree, period):
     for grouping in ("cause", "tool", "hook", "project", "day"):
         groups = view("denials", *paths, *flags, "--group-by", grouping)["groups"]
         assert sum(group["count"] for group in groups) == denials["total"]
+
+
+@pytest.mark.parametrize("name", ["hooks", "denials", "calls", "sessions", "unknown"])
+def test_a_view_of_a_period_without_records_says_that_nothing_was_checked(capfd, tree, name):
+    for since, warned in (("2045-01", True), ("2026-01", False)):
+        assert run([name, str(tree), "--since", since, "--json"]) == 0
+        printed, said = capfd.readouterr()
+        assert json.loads(printed)["private"]
+        assert ("no record lies in this period, so nothing was checked" in said) == warned
+
+
+def test_a_project_without_records_in_the_period_is_warned_of(tmp_path, caplog):
+    for name, start in (("old", "2026-01-01"), ("new", "2026-09-01")):
+        claude = Claude(name, start=start, cwd=f"/work/{name}")
+        claude.prompt()
+        write(tmp_path / f"{name}.jsonl", claude)
+    scanner.tables(tmp_path, since="2026-06", project="/work/new")
+    assert not caplog.messages
+    scanner.tables(tmp_path, since="2026-06", project="/work/old")
+    assert caplog.messages == ["no record of this project lies in this period, so nothing was checked"]
 
 
 def test_hooks_puts_the_guard_that_failed_open_first(view, text, tree):
