@@ -49,7 +49,8 @@ def command(
     )
     from scanner.private import denials
 
-    show(denials.denials_view(named, group_by), json, _groups if group_by else partial(_each, whole=full_text))
+    view = denials.denials_view(named, group_by, brief=not json)
+    show(view, json, _groups if group_by else partial(_each, whole=full_text))
 
 
 def _each(view: View, page: Page, whole: bool) -> None:

@@ -2,12 +2,12 @@
 
 import functools
 import json
+import os
 import shutil
 import sys
 import textwrap
 from collections.abc import Callable
 from datetime import datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.cells import cell_len, set_cell_size
@@ -68,7 +68,7 @@ class Page:
         self.line(f"{left}{' ' * (room - cell_len(left))} {right}", style)
 
     def _wrapped(self, text: str, room: int) -> list[str]:
-        if text.isascii():  # each character is one cell, and this is many times quicker
+        if text.isascii() or set(map(cell_len, set(text))) == {1}:  # this is many times quicker
             return textwrap.wrap(text, room, break_on_hyphens=False)
         from rich.text import Text
 
@@ -100,8 +100,8 @@ def clip(text: str, room: int) -> str:
 
 
 def short(path: str | None) -> str:
-    home = str(Path.home())
-    if path and len(home) > 1 and Path(path).is_relative_to(home):
+    home = os.path.expanduser("~")
+    if path and len(home) > 1 and f"{path}{os.sep}".startswith(f"{home}{os.sep}"):
         return f"~{path[len(home) :]}"
     return path or "?"
 

@@ -15,8 +15,8 @@ _DERIVED = {
 }
 
 
-def denials_view(named: list[Named], group_by: str | None) -> dict[str, Any]:
-    denials = stacked([denials_of(one, text=group_by is None) for one in named])
+def denials_view(named: list[Named], group_by: str | None, brief: bool = False) -> dict[str, Any]:
+    denials = stacked([denials_of(one, group_by is None, brief or bool(group_by)) for one in named])
     view = {"total": len(denials), "retried": int(denials["retry_ran"].sum())}
     if group_by is None:
         retry = pl.struct(file="retry_file", line="retry_line", seconds="retry_seconds", ran="retry_ran")

@@ -78,7 +78,8 @@ def calls_of(named: Named, text: bool, calls: pl.DataFrame | None = None) -> pl.
     return named.place(calls).select(*PLACE, *columns, "record", "call")
 
 
-def denials_of(named: Named, text: bool) -> pl.DataFrame:
+def denials_of(named: Named, text: bool, brief: bool = False) -> pl.DataFrame:
+    """`brief` spares the work for what a terminal does not show: the mode, the session and the subagent."""
     tables, denials = named.tables, named.tables.denials
     ended = named.texts.rows("results", denials["ended"], denials["ended_nth"])
     made = named.texts.rows("calls", denials["made"].set(denials["orphan"], None), denials["nth"])
@@ -91,7 +92,7 @@ def denials_of(named: Named, text: bool) -> pl.DataFrame:
         pl.col("cause", "evidence", "kind", "wording", "next").cast(pl.String),
         named.commands(denials["source"]).alias("by"),
         pl.col("failed_closed").fill_null(False),
-        tables.with_modes(denials.select("record"))["mode"].cast(pl.String).fill_null(ABSENT),
+        *([] if brief else [tables.with_modes(denials.select("record"))["mode"].cast(pl.String).fill_null(ABSENT)]),
         pl.col("retry_found").fill_null(False),
         pl.col("retry_file", "retry_line", "retry_seconds", "retry_ran"),
     ]
@@ -100,7 +101,7 @@ def denials_of(named: Named, text: bool) -> pl.DataFrame:
             named.column(ended, "text").alias("reason"),
             named.column(made, "input", as_written).alias("attempt"),
         ]
-    denials = named.place(denials).join(retries, on="call", how="left", maintain_order="left")
+    denials = named.place(denials, ids=not brief).join(retries, on="call", how="left", maintain_order="left")
     return denials.select(*PLACE, *columns, "record", "call")
 
 

@@ -62,8 +62,8 @@ class Named:
         paths = [path and path.encode(errors="replace").decode() for path in self.tables.frames.paths]
         return pl.Series(paths, dtype=pl.String)
 
-    def place(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """The frame, with the columns of PLACE."""
+    def place(self, frame: pl.DataFrame, ids: bool = True) -> pl.DataFrame:
+        """The frame, with the columns of PLACE. Without `ids`, `session` and `agent` are null: each costs a read."""
         frame = self.located(frame)
         found = self.tables.at(frame.select("record"), "time", "version", "span", "session", "agent")
         gone = frame["file"].is_null()
@@ -72,8 +72,7 @@ class Named:
             time=found["time"].cast(pl.Datetime("ms", "UTC")),
             version=found["version"].cast(pl.String).fill_null(ABSENT),
             project=self.project_names(self.projects.gather(found["span"]).set(gone, None)),
-            session=self.id_names(found["session"].set(gone, None)),
-            agent=self.id_names(found["agent"].set(gone, None)),
+            **{name: self.id_names(found[name].set(gone | (not ids), None)) for name in ("session", "agent")},
         )
 
     def column(self, rows: Iterable[Any], field: str, render: Callable[[Any], str | None] = as_prose) -> pl.Series:

@@ -2,6 +2,7 @@ import pytest
 from rich.cells import cell_len
 
 from scanner.cli.app import run
+from scanner.cli.views import Page, short
 from tests.records import Claude, write
 
 WIDE = "漢" * 35
@@ -76,3 +77,15 @@ def test_unknown_writes_no_file_that_a_harness_would_take_for_its_own(shown, hom
     (home / ".codex/sessions").mkdir(parents=True)
     assert "is not overwritten" in shown(claude, "unknown", "-o", home / ".codex/config.toml", code=2)
     assert not (home / ".codex/config.toml").exists()
+
+
+def test_only_what_lies_in_the_home_folder_begins_with_a_tilde(home):
+    assert [short(f"{home}{rest}") for rest in ("", "/app", "work/app")] == ["~", "~/app", f"{home}work/app"]
+
+
+@pytest.mark.parametrize("word", ["café", "漢字", "漢e\u0301"])
+def test_wrapped_text_is_whole_and_fits_whatever_its_characters_widths(word):
+    page = Page()
+    page.wrap(f"{word} " * 100, indent=2)
+    assert " ".join(page.lines).split() == [word] * 100
+    assert page.width - 5 <= max(map(cell_len, page.lines)) <= page.width
