@@ -62,7 +62,9 @@ def test_an_empty_view_says_so(shown):
     claude = Claude()
     claude.bash("ls")
     assert shown(claude, "calls", "--tool", "Read").endswith("\n\nNo call matches.\n")
-    assert shown(claude, "sessions", "--since", "2030").endswith("\n\nNo conversation matches.\n")
+    assert shown(claude, "sessions", "--since", "2030").endswith(
+        "\n\nNo conversation matches.\nscan: warning: no record lies in this period, so nothing was checked\n"
+    )
 
 
 def test_export_takes_a_format_in_any_letter_case(shown, tmp_path):
