@@ -8,6 +8,13 @@ _SECRET_NAME = r"[\w-]*(?:key|token|secret|passw|auth|credential|webhook|dsn|coo
 _HEADER = r"(?<!\S)(?-i:-[A-Za-z]*H|--(?:proxy-)?header)[ =]*"  # short flags may be joined, as in -sH
 _END = r"(?<!`)"  # a message quotes a command in backticks
 _VALUE = rf"""(?!["']?[$*])(?:"[^"]*"|'[^']*'|[^\s"')]+{_END})"""
+# Flags that take a password under a name that does not say so.
+_PASSWORD_FLAGS = {
+    "curl": r"(?:-[A-Za-z]*[uU] ?|--(?:proxy-)?user[ =])",
+    r"(?:mysql|mariadb)[\w-]*": "-p",
+    "(?:sshpass|mongosh|(?:docker|podman) login)": "-p ?",
+    "(?:redis|valkey)-cli": "-a ",
+}
 _SECRETS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -17,6 +24,7 @@ _SECRETS = [
         r"""(\b(?:Bearer|Basic) )[\w.~+/=-]{8,}""",
         rf"((?<![\w-]){_SECRET_NAME}=){_VALUE}",
         rf"((?<!\S)--{_SECRET_NAME} ){_VALUE}",
+        *(rf"(\b{program} (?:[^|;&]*? )??(?-i:{flag}))(?!:\*){_VALUE}" for program, flag in _PASSWORD_FLAGS.items()),
         r"(://)[^/\s@]+(?=@)",
         rf"""(://[^\s?"']+\?)[^\s"')*]+{_END}""",
     )

@@ -4,6 +4,8 @@ import json
 import os
 import sys
 
+import pytest
+
 from scanner.private.settings import settings
 from tests.policy.samples import hooks, rules
 from tests.records import Claude, Codex, command, ran, write
@@ -167,3 +169,33 @@ def test_a_header_or_cookie_is_masked_however_the_flag_is_spelled(machine):
         (hook,) = settings(project=machine.project)["hooks"]
         assert "CANARY" not in hook["command"]
         assert hook["command"].endswith(" localhost && git checkout -b topic")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "curl -u {} localhost",
+        "curl -X POST -sSu {} localhost",
+        "curl --user={} localhost",
+        "mysql -u root -p{} app",
+        "/usr/bin/mysqldump -p{} app",
+        "sshpass -p {} ssh -p 22 localhost",
+        "docker login -u me -p {} localhost",
+        "redis-cli -p 6379 -a {} ping",
+    ],
+)
+@pytest.mark.parametrize("password", ["me:CANARY", "'me:a CANARY'"])
+def test_a_password_after_a_programs_own_flag_is_masked(machine, line, password):
+    machine.write(SETTINGS, hooks(line.format(password)))
+    (hook,) = settings(project=machine.project)["hooks"]
+    assert hook["command"] == line.format("[masked]")
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["mysql -P3306 -p app", "curl localhost | sort -u names", 'curl -u "$LOGIN" localhost', "docker run -p 80:80 app"],
+)
+def test_the_same_flag_without_a_password_is_shown(machine, line):
+    machine.write(SETTINGS, hooks(line))
+    (hook,) = settings(project=machine.project)["hooks"]
+    assert hook["command"] == line
