@@ -113,9 +113,13 @@ def name_tables(analysis: Analysis, project: str | None = None, full_text: bool 
     named = [Named(analysis, harness, full_text) for harness in sorted(analysis.tables)]
     if project is not None:
         named = _in_project(named, project, analysis.digest)
-    if not any(one.tables.inside.any() for one in named):
+    if not has_records(named):
         analysis.warn(f"no record{' of this project' if project else ''} lies in this period, so nothing was checked")
     return named
+
+
+def has_records(named: list[Named]) -> bool:
+    return any(one.tables.inside.any() for one in named)
 
 
 def _in_project(named: list[Named], project: str, digest: Digest) -> list[Named]:

@@ -10,7 +10,7 @@ from scanner.pipeline.run import Analysis
 from scanner.private.audit.model import NotChecked, Place
 from scanner.private.audit.secrets.masking import Masker
 from scanner.private.audit.secrets.search import Sighting, search
-from scanner.private.naming import Named, name_tables
+from scanner.private.naming import Named, has_records, name_tables
 
 
 class Scope:
@@ -29,7 +29,7 @@ class Scope:
 
     @property
     def is_empty(self) -> bool:
-        return not any(named.tables.inside.any() for named in self.named)
+        return not has_records(self.named)
 
     @cached_property
     def sanitized(self) -> tuple[int, int]:
