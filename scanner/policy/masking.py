@@ -8,6 +8,8 @@ _SECRET_NAME = r"[\w-]*(?:key|token|secret|passw|auth|credential|webhook|dsn|coo
 _HEADER = r"(?<!\S)(?-i:-[A-Za-z]*H|--(?:proxy-)?header)[ =]*"  # short flags may be joined, as in -sH
 _END = r"(?<!`)"  # a message quotes a command in backticks
 _VALUE = rf"""(?!["']?[$*])(?:"[^"]*"|'[^']*'|[^\s"')]+{_END})"""
+# The rest of one command: plain text, or text in whose quotes a separator may stand.
+_ARGUMENTS = r"""(?:[^|;&]*?|(?:\\[\s\S]|"(?:\\[\s\S]|[^"\\])*"|'[^']*'|[^|;&"'\\])*?)"""
 # Flags that take a password under a name that does not say so.
 _PASSWORD_FLAGS = {
     "curl": r"(?:-[A-Za-z]*[uU] ?|--(?:proxy-)?user[ =])",
@@ -24,7 +26,7 @@ _SECRETS = [
         r"""(\b(?:Bearer|Basic) )[\w.~+/=-]{8,}""",
         rf"((?<![\w-]){_SECRET_NAME}=){_VALUE}",
         rf"((?<!\S)--{_SECRET_NAME} ){_VALUE}",
-        *(rf"(\b{program} (?:[^|;&]*? )??(?-i:{flag}))(?!:\*){_VALUE}" for program, flag in _PASSWORD_FLAGS.items()),
+        *(rf"(\b{name} (?:{_ARGUMENTS} )??(?-i:{flag}))(?!:\*){_VALUE}" for name, flag in _PASSWORD_FLAGS.items()),
         r"(://)[^/\s@]+(?=@)",
         rf"""(://[^\s?"']+\?)[^\s"')*]+{_END}""",
     )

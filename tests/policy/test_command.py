@@ -177,6 +177,10 @@ def test_a_header_or_cookie_is_masked_however_the_flag_is_spelled(machine):
         "curl -u {} localhost",
         "curl -X POST -sSu {} localhost",
         "curl --user={} localhost",
+        "curl -d 'a=1&b=2' -u {} localhost",
+        r'curl -d "say \"a|b\"" -u {} localhost',
+        r"curl -d it\'s -u {} localhost",
+        'mysql -e "select 1;" -p{} app',
         "mysql -u root -p{} app",
         "/usr/bin/mysqldump -p{} app",
         "sshpass -p {} ssh -p 22 localhost",
@@ -193,7 +197,13 @@ def test_a_password_after_a_programs_own_flag_is_masked(machine, line, password)
 
 @pytest.mark.parametrize(
     "line",
-    ["mysql -P3306 -p app", "curl localhost | sort -u names", 'curl -u "$LOGIN" localhost', "docker run -p 80:80 app"],
+    [
+        "mysql -P3306 -p app",
+        "curl localhost | sort -u names",
+        "curl -d 'a&b' localhost | grep 'c' | sort -u names",
+        'curl -u "$LOGIN" localhost',
+        "docker run -p 80:80 app",
+    ],
 )
 def test_the_same_flag_without_a_password_is_shown(machine, line):
     machine.write(SETTINGS, hooks(line))
