@@ -17,10 +17,10 @@ from scanner.actions.operands import Use, filled
 from scanner.actions.paths import resolve
 from scanner.actions.printing import Text
 from scanner.actions.programs import Setting, is_output, step_of
-from scanner.actions.variables import NO_CHOICE, Choice, Variables, is_settled, literal, unknown
+from scanner.actions.variables import NO_CHOICE, Choice, Variables, literal, unknown
 from scanner.actions.wrappers import Wrapped, unwrapped
 from scanner.shell import cmd, powershell
-from scanner.shell.model import DECLARING, Flow
+from scanner.shell.model import DECLARING, Flow, is_settled
 
 Dialect = Literal["bash", "powershell", "cmd"]
 _DEEPEST = 16  # wrappers and scripts within each other
@@ -28,11 +28,12 @@ _MOST_STEPS = 10_000
 _MOST_EXPORTED = 100
 _MOST_TEXT = 8_000_000  # of all the scripts within one command
 _PARSERS: dict[str, Callable[[str], shell.Parsed]] = {
-    "bash": lambda line: shell.parse(line, scripts=False),
+    "bash": shell.parse,
     "powershell": powershell.parse,
     "cmd": cmd.parse,
 }
 _WINDOWS_SHELLS = {"powershell": "powershell", "pwsh": "powershell", "cmd": "cmd"}
+_TAKE_SCRIPTS = frozenset({"eval", "trap", *_WINDOWS_SHELLS, *shell.SHELLS})
 _BY_EXTENSION = {"ps1": "powershell", "bat": "cmd", "cmd": "cmd", "py": "python"}
 _FORGETTING = frozenset({"read", "unset", "mapfile", "readarray", "getopts", "let"})
 _SHELL_TOOL = re.compile(
@@ -58,7 +59,7 @@ def _of_line(line: str, cwd: str | None, dialect: Dialect) -> Action:
     return Action(line, tuple(reader.steps), reader.clean)
 
 
-_of_short_line = functools.lru_cache(maxsize=512)(_of_line)  # agents repeat themselves
+_of_short_line = functools.lru_cache(maxsize=2048)(_of_line)  # agents repeat themselves
 
 
 def of_script(step: Program, path: str, content: str) -> Action:
@@ -128,20 +129,21 @@ class _Reader:
 
     def _program(self, words: Sequence[str], setting: Setting) -> Text | None:
         step, use, output = step_of(words, setting)
-        inner = _within(setting, step.name)
         self.steps.append(step)
-        self._remember(step, output or setting.stdin)
-        if (script := _script(step, use, setting)) is not None:
+        if step.effects:
+            self._remember(step, output or setting.stdin)
+        if (step.family == "sh" or step.name in _TAKE_SCRIPTS) and (script := _script(step, use, setting)) is not None:
             self.steps[-1] = replace(step, weight=INERT, targets=(script,), reads=(), may_change=(), runs=())
             dialect = setting.dialect if step.name == "eval" else dialect_of(step.name)
             given = step.arguments[step.arguments.index(script) + 2 :] if script in step.arguments else ()
             fed = setting.stdin if script != step.stdin else None
-            self.line(script, replace(inner, dialect=dialect, stdin=fed, source=setting.source), given)
+            inner = replace(_within(setting, step.name), dialect=dialect, stdin=fed, source=setting.source)
+            self.line(script, inner, given)
         elif use.code and step.name in inline.LANGUAGES:
-            self._code(step.name, use.code, inner)
+            self._code(step.name, use.code, _within(setting, step.name))
         for command in use.commands:
-            self.run(command, replace(inner, sure=False, settled=False))
-        for path in (*step.runs, *(step.reads[:1] if step.name in ("source", ".") else ())):
+            self.run(command, replace(_within(setting, step.name), sure=False, settled=False))
+        for path in (*step.runs, *(step.reads[:1] if step.name in ("source", ".") else ())) if self._written else ():
             if (content := self._written.get((step.remote, path))) is not None:
                 self.script_file(step, path, content, setting)
         return None if output and any(map(is_output, setting.redirects)) else output
@@ -222,14 +224,18 @@ class _Line:
 
     def __init__(self, reader: _Reader, setting: Setting, arguments: Sequence[str]) -> None:
         self._reader, self._setting = reader, setting
-        self._exported = dict(each.partition("=")[::2] for each in setting.environment)
         self._done: dict[shell.Command, tuple[int, Text | None]] = {}
         self._may_have_ended = False
-        known = {name: literal(value) for name, value in self._exported.items()}
-        known |= {str(at): literal(word) for at, word in enumerate(arguments, 1)}
-        known |= {"@": literal(*arguments)} if arguments else {}
-        known |= dict.fromkeys(_PLACES, literal(setting.cwd) if setting.cwd else ())
+        self._exported: dict[str, str] = {}
+        known: dict[str, tuple[str, ...]] = {}
+        for each in setting.environment:
+            name, _, value = each.partition("=")
+            self._exported[name], known[name] = value, (value,)
+        if arguments:
+            known |= {str(at): (word,) for at, word in enumerate(arguments, 1)} | {"@": tuple(arguments)}
+        known["PWD"] = known["OLDPWD"] = (setting.cwd,) if setting.cwd else ()
         self._variables = Variables(known, ignore_case=setting.dialect != "bash")
+        self._here: tuple[Choice | None, str | None] = None, None
 
     def read(self, command: shell.Command) -> None:
         if not command.words:
@@ -237,20 +243,15 @@ class _Line:
                 self._assign(assignment, command.flow)
             if not command.redirects:
                 return
-        used = list(command.pieces)
-        if command.redirects or command.sets:
-            used += (each.word for each in command.redirects)
-            used += (word for each in command.sets for word in each.values)
         moves = bool(command.words) and command.words[-1] in ("-", "popd", "Pop-Location")
-        folders = []
-        for state in self._variables.choices(used, command.flow, _PLACES[: 1 + moves]):
-            words = [each for word in command.pieces for each in self._variables.expanded(word, state)]
-            setting, at = self._setting_of(command, words, state), len(self._reader.steps)
-            output = self._reader.run(list(map(shell.spelled, words)), setting)
-            if at == len(self._reader.steps):
+        steps, folders = self._reader.steps, []
+        for state in self._variables.choices(_expanding(command), command.flow, _PLACES if moves else _PLACES[:1]):
+            at = len(steps)
+            output = self._reader.run(*self._started(command, state))
+            if at == len(steps):
                 return
             self._done[command] = at, output if state.sure else None
-            if folder := self._folder(self._reader.steps[at], state):
+            if steps[at].family in ("cd", "pushd", "popd") and (folder := self._folder(steps[at], state)):
                 folders.append((literal(folder), state))
         if folders:
             before = [(state.values.get("PWD", ()), state) for _, state in folders]
@@ -258,36 +259,42 @@ class _Line:
             self._variables.set("PWD", folders, command.flow)
         self._note(command)
 
-    def _setting_of(self, command: shell.Command, words: list[shell.Word], state: Choice) -> Setting:
+    def _started(self, command: shell.Command, state: Choice) -> tuple[Sequence[str], Setting]:
         outer, flow = self._setting, command.flow
-        source, stdin = outer.source, outer.stdin and outer.stdin._replace(exact=outer.stdin.exact and not self._done)
+        source, stdin = outer.source, outer.stdin and Text(outer.stdin.text, outer.stdin.exact and not self._done)
         if command.piped_from in self._done:
             at, output = self._done[command.piped_from]
-            source, stdin = (
-                self._reader.steps[at],
-                output and output._replace(exact=output.exact and command.piped_whole),
-            )
-        redirects = []
-        for each in command.redirects:
-            word = self._variables.expanded(each.word, state, split=False)[0]
-            redirects.append(shell.Redirect(each.operator, shell.spelled(word), word, each.descriptor, each.shared))
+            source, stdin = self._reader.steps[at], output and Text(output.text, output.exact and command.piped_whole)
+        words, redirects, settled, environment = command.words, command.redirects, command.settled, self._exported
+        if not settled:
+            expanded = [each for word in command.pieces for each in self._variables.expanded(word, state)]
+            words, settled = tuple(map(shell.spelled, expanded)), all(map(is_settled, expanded))
+            redirects = redirects and tuple([self._redirect(each, state) for each in redirects])
+            environment = environment | {each.name: self._text(each.values, state) for each in command.sets}
+        for each in redirects:
             if each.operator.startswith("<") and each.descriptor in ("", "0"):
-                text = shell.spelled(word) + "\n" * (each.operator == "<<<")
-                stdin = Text(text, is_settled(word) and not each.shared) if "<<" in each.operator else None
-        environment = self._exported | {each.name: self._text(each.values, state) for each in command.sets}
+                text = each.target + "\n" * (each.operator == "<<<")
+                stdin = Text(text, is_settled(each.word) and not each.shared) if "<<" in each.operator else None
+        if state is not self._here[0]:
+            folder = state.values.get("PWD")
+            self._here = state, "$UNKNOWN" if folder is None else self._text(folder, state) or None
         sure = outer.sure and flow.sure and state.sure and not self._may_have_ended
-        return replace(
+        return words, replace(
             outer,
-            cwd=self._text(state.values["PWD"], state) or None if "PWD" in state.values else "$UNKNOWN",
-            environment=tuple(map("=".join, environment.items())),
-            redirects=tuple(redirects),
+            cwd=self._here[1],
+            environment=tuple(map("=".join, environment.items())) if environment else (),
+            redirects=redirects,
             shell_folder=None,
             stdin=stdin,
             source=source,
-            settled=outer.settled and all(map(is_settled, words)),
+            settled=outer.settled and settled,
             sure=sure and (outer.decides or not flow.needs_success),
             decides=outer.decides and flow.decides,
         )
+
+    def _redirect(self, written: shell.Redirect, state: Choice) -> shell.Redirect:
+        word = self._variables.expanded(written.word, state, split=False)[0]
+        return shell.Redirect(written.operator, shell.spelled(word), word, written.descriptor, written.shared)
 
     def _text(self, words: Sequence[shell.Word], state: Choice) -> str:
         return " ".join([shell.spelled(self._variables.expanded(word, state, split=False)[0]) for word in words])
@@ -304,11 +311,8 @@ class _Line:
             self._exported[name.rpartition(":")[2]] = " ".join(map(shell.spelled, values[-1][0]))
 
     def _folder(self, step: Program, state: Choice) -> str | None:
-        """Where it moves the shell."""
-        if step.family not in ("cd", "pushd", "popd") or step.wrappers[len(self._setting.wrappers) :] not in (
-            (),
-            ("builtin",),
-        ):
+        """Where `cd` or the like moves the shell."""
+        if step.wrappers[len(self._setting.wrappers) :] not in ((), ("builtin",)):
             return None
         if step.family == "popd" or step.arguments[-1:] == ("-",):
             return self._text(state.values.get("OLDPWD", ()), state) or "."
@@ -316,13 +320,13 @@ class _Line:
 
     def _note(self, command: shell.Command) -> None:
         """What else the command means for those around and after it."""
-        name, steps = "".join(command.words[:1]), self._reader.steps
+        name, steps = command.words[0] if command.words else "", self._reader.steps
         if name in DECLARING:
             for word in command.pieces[1:]:
                 variable = shell.spelled(word).partition("=")[0]
                 at = next((at for at, piece in enumerate(word) if "=" in piece.text), None)
                 if at is not None:
-                    value = (word[at]._replace(text=word[at].text.partition("=")[2]), *word[at + 1 :])
+                    value = (replace(word[at], text=word[at].text.partition("=")[2]), *word[at + 1 :])
                     self._assign(shell.Assignment(variable, (value,)), command.flow, exports=name == "export")
                 elif name == "export" and variable.isidentifier():
                     self._assign(shell.Assignment(variable, unknown(variable)), command.flow, exports=True)
@@ -334,6 +338,13 @@ class _Line:
         if command.parent in self._done and command in self._done:
             outer = steps[at := self._done[command.parent][0]]
             steps[at] = replace(outer, fed_by=(*outer.fed_by[-8:], steps[self._done[command][0]].name))
+
+
+def _expanding(command: shell.Command) -> Sequence[shell.Word]:
+    if command.settled:
+        return ()
+    values = (word for each in command.sets for word in each.values)
+    return *command.pieces, *(each.word for each in command.redirects), *values
 
 
 def _within(setting: Setting, name: str) -> Setting:

@@ -20,7 +20,7 @@ _READING = re.compile(r"read\w*file")
 EffectKind = Literal["write", "append", "edit", "touch", "delete", "move", "copy"]
 
 
-class Effect(msgspec.Struct, frozen=True):
+class Effect(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """What a step does to one path, which may be a glob or a folder, or hold a variable that is set elsewhere."""
 
     kind: EffectKind
@@ -36,7 +36,7 @@ class Effect(msgspec.Struct, frozen=True):
     """The text that a file tool's or a patch's `edit` puts in."""
 
 
-class Program(msgspec.Struct, frozen=True):
+class Program(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """One program that is run, or one use of a tool that is no shell."""
 
     name: str
@@ -80,7 +80,7 @@ class Program(msgspec.Struct, frozen=True):
 ANY = "\0"
 
 
-class Action(msgspec.Struct, frozen=True):
+class Action(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """Paths are resolved against the working directory, and may be globs. Those of remote steps are left out."""
 
     command: str | None = None
@@ -130,10 +130,9 @@ class Action(msgspec.Struct, frozen=True):
 
 def of_files(cwd: str | None, *, reads: Iterable[object] = (), changes: Iterable[object] = ()) -> Action:
     """The action of a file tool that reads or changes. What is not a path is left out."""
-    read, changed = ([path for path in paths if path and isinstance(path, str)] for paths in (reads, changes))
-    if not read:
-        return of_effects(cwd, [Effect("edit", path) for path in changed])
-    return Action(steps=(Program("", weight=READING, reads=tuple(resolve(path, cwd) for path in read), cwd=cwd),))
+    if read := tuple([resolve(path, cwd) for path in reads if path and isinstance(path, str)]):
+        return Action(steps=(Program("", weight=READING, reads=read, cwd=cwd),))
+    return of_effects(cwd, [Effect("edit", path) for path in changes if path and isinstance(path, str)])
 
 
 def of_effects(cwd: str | None, effects: Iterable[Effect]) -> Action:

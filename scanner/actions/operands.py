@@ -15,6 +15,7 @@ from scanner.actions.printing import Text
 _MOST_PATHS = 1000  # that one pattern is spelled out to
 REMOTE_FILE = re.compile(r"(?:[\w.-]+@)?(?!\$env:)(?:[\w.${}-]{2,}|\[[0-9a-fA-F:]+\]):")
 _FIND_VALUE = re.compile(r"-(i?(name|path|regex|wholename|lname)|f?printf?|newer\w*|type|user|group|perm|size)")
+_IN_PLACE = re.compile(r"-[nprEs0]*i(\.?\w*|~)").fullmatch
 _LITERAL_PATH = re.compile(r"""['"`]([~$\w./@{}:\\-]{0,200}[./][\w-]{1,80})\\?['"`]""")
 _WRITING = re.compile(
     r"""(?<!stdout\.)(?<!stderr\.)\b(write(_text|_bytes|File\w*)?|append(File\w*)|unlink\w*|rmtree|rmSync|rename\w*)\(
@@ -89,12 +90,11 @@ class Use:
         return self.known.recursive == "always" or self.has(self.known.recursive)
 
     def given(self, options: str) -> list[str]:
-        return [self.options[option] for option in options.split() if option in self.options]
+        return [self.options[each] for each in options.split() if each in self.options] if self.options else []
 
     @property
     def in_place(self) -> bool:
-        bundled = (re.fullmatch(r"-[nprEs0]*i(\.?\w*|~)", option) for option in self.options)
-        return bool(self.known.in_place and (self.given(self.known.in_place) or any(bundled)))
+        return bool(self.known.in_place and (self.given(self.known.in_place) or any(map(_IN_PLACE, self.options))))
 
     @property
     def file_operands(self) -> list[str]:

@@ -1,5 +1,6 @@
 """One program's words to its step."""
 
+import functools
 import re
 from collections.abc import Iterator, Sequence
 from typing import get_args
@@ -15,7 +16,7 @@ from scanner.actions.paths import resolve
 from scanner.actions.printing import Text, printed
 
 _UNKNOWN = Known()
-_WEIGHTS = get_args(Weight)
+_WEIGHTS = {name: weight for weight, name in enumerate(get_args(Weight))}
 _SCRIPT_FILE = re.compile(r"[\\/]|\.(py|ps1|bat|cmd)$")
 _PLAIN_WORD = re.compile(r"[a-z][a-z0-9:_-]*")
 
@@ -52,17 +53,17 @@ def step_of(words: Sequence[str], setting: Setting) -> tuple[Program, Use, Text 
     output = printed(name, arguments, setting.settled, setting.stdin) if name or not words else None
     for path in use.files(use.given(known.writes)) if known.writes else ():
         use.affect(Effect("write", path))
-    if any(map(_opens_file, setting.redirects)):  # which the shell opens, in its own folder
+    if setting.redirects and any(map(_opens_file, setting.redirects)):  # which the shell opens, in its own folder
         by_shell = Use(_UNKNOWN, (), setting.shell_folder or setting.cwd, windows=use.windows)
         use.affect(*_redirected(by_shell, setting, output))
         use.reads += by_shell.files(each.target for each in setting.redirects if each.operator == "<")
-    weight = max(_WEIGHTS.index(known.weight), ORDINARY if use.changes else INERT)
+    weight = max(_WEIGHTS[known.weight], ORDINARY if use.changes else INERT)
     family = known.family or " ".join([name, *verbs])
     if family == "kill" and {"-0", "-l"} & set(arguments):
         family, weight, use.targets = "kill -0", INERT, [word for word in use.targets if word != ANY]
     if name == "find" and "-delete" in use.options:
         family, weight = "rm", GRAVE
-    if (use.reads and _is_sensitive(use.reads)) or any(map(table().is_grave, setting.wrappers)):
+    if any(map(_is_sensitive, use.reads)) or (setting.wrappers and any(map(table().is_grave, setting.wrappers))):
         weight = GRAVE
     source = setting.source
     own_file = use.files(words[:1]) if words and _SCRIPT_FILE.search(words[0]) else ()
@@ -129,5 +130,6 @@ def _redirected(use: Use, setting: Setting, output: Text | None) -> Iterator[Eff
                 yield Effect("append" if ">>" in redirect.operator else "write", path, content=content)
 
 
-def _is_sensitive(paths: list[str]) -> bool:
-    return any(table().sensitive_name.match(path.rpartition("/")[2]) for path in paths)
+@functools.lru_cache(2048)
+def _is_sensitive(path: str) -> bool:
+    return bool(table().sensitive_name.match(path.rpartition("/")[2]))

@@ -131,7 +131,7 @@ def _string(text: str) -> str:
 
 def _weightiest(line: str, cwd: str) -> _Command | None:
     """None if its words cannot be told apart as they are written."""
-    parsed = shell.parse(line, scripts=False)
+    parsed = shell.parse(line)
     texts = [each.text for each in parsed.commands if each.parent is None and line.count(each.text) == 1]
     steps = [(step, text) for text in reversed(texts) for step in of_command(text, cwd).programs[-1:]]
     if not parsed.clean or not steps:

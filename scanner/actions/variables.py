@@ -1,7 +1,7 @@
 """The values that a command line gives its own variables, and the words that they expand to."""
 
+import functools
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -17,7 +17,6 @@ _REFERENCE = re.compile(
 )
 _LOOKED_UP = re.compile(r"(?:\$\(|`)(?:which|command -v|type -p) ([\w.-]+)[)`]")
 _QUOTED_HEREDOC = re.compile(r"""\$\(cat <<(['"])(\w+)\1\n(.*?)\n+\2\n\s*\)""", re.DOTALL)
-_SPECIAL = re.compile(r"[*?\[{~]")
 _BRACES = re.compile(r"\{([^{},]*(?:,[^{},]*)+)\}")
 
 _AT_START = Flow()
@@ -43,13 +42,13 @@ class _Setting(NamedTuple):
 
 
 class Variables:
-    def __init__(self, inherited: Mapping[str, Value], *, ignore_case: bool = False) -> None:
-        self._settings: defaultdict[str, list[_Setting]] = defaultdict(list)
+    def __init__(self, inherited: Mapping[str, tuple[str, ...]], *, ignore_case: bool = False) -> None:
+        self._settings: dict[str, list[_Setting]] = {}
         self._ignore_case = ignore_case
         self._loops = 0
-        for name, value in inherited.items():
+        for name, words in inherited.items():
             name = self.key(name)
-            self._settings[name].append(_Setting(_AT_START, [Choice({name: _kept(name, value)}, {})]))
+            self._settings[name] = [_inherited(name, words)]
 
     def key(self, name: str) -> str:
         return name.upper() if self._ignore_case else name
@@ -65,11 +64,13 @@ class Variables:
                 choices += [Choice({name: (word,)}, {**state.turns, self._loops: at}, False) for at, word in turns]
             else:
                 choices.append(Choice({name: value}, state.turns, state.sure and flow.sure))
-        self._settings[name].append(_Setting(flow, choices))
+        self._settings.setdefault(name, []).append(_Setting(flow, choices))
 
     def choices(self, words: Iterable[Word], flow: Flow, also: Sequence[str] = ()) -> list[Choice]:
         """The states of the variables in the words, and of those named `also`."""
         used = [self._name(piece) for word in words for piece in word if piece.expands]
+        if not used and len(also) == 1 and 0 < len(possible := self._possible(also[0], flow)) <= _MOST_CHOICES:
+            return possible
         states = [NO_CHOICE]
         for name in dict.fromkeys((*also, *used)):
             if (possible := self._possible(name, flow)) and not states[0].values and len(possible) <= _MOST_CHOICES:
@@ -85,7 +86,7 @@ class Variables:
 
     def _possible(self, name: str, flow: Flow) -> list[Choice]:
         possible: list[Choice] = []
-        for setting in reversed(self._settings.get(name, [])[-_MOST_SETTINGS:]):
+        for setting in self._settings.get(name, [])[: -_MOST_SETTINGS - 1 : -1]:
             if not possible and len(setting.choices) == 1 and not (setting.flow.subshells or setting.flow.branches):
                 return setting.choices
             if _leads_to(setting.flow.subshells, flow.subshells):
@@ -139,9 +140,9 @@ def literal(*words: str) -> Value:
     return tuple((Piece(word, True, "$" in word or "`" in word),) for word in words)
 
 
-def is_settled(word: Word) -> bool:
-    """Whether the program gets just what is spelled."""
-    return not any(piece.expands or (not piece.quoted and _SPECIAL.search(piece.text)) for piece in word)
+@functools.lru_cache(256)
+def _inherited(name: str, words: tuple[str, ...]) -> _Setting:
+    return _Setting(_AT_START, [Choice({name: _kept(name, literal(*words))}, {})])
 
 
 def _kept(name: str, value: Value) -> Value:

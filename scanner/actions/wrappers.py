@@ -21,7 +21,9 @@ class Wrapped(NamedTuple):
 
 
 def unwrapped(words: Sequence[str]) -> Wrapped | None:
-    name, at = _name(words)
+    name, at = program_name(words[0]), 1
+    if name in table().wrapper_stems:
+        name, at = _name(words)
     if not (wrapper := table().wrappers.get(name)):
         return None
     found = Wrapped(name, wrapper, [], [], [], [])

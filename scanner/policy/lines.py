@@ -61,7 +61,7 @@ class Line:
 
 @lru_cache(maxsize=64)
 def line_of(text: str) -> Line:
-    parsed = shell.parse(text, scripts=False)
+    parsed = shell.parse(text)
     glue, position = [], 0
     for command in parsed.commands:
         if command.parent is None and (start := text.find(command.text, position)) >= 0:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec.structs import replace
 
-from scanner.shell import grammar
+from scanner.shell import grammar, plain
 from scanner.shell.blanking import Blanked
 from scanner.shell.model import Assignment, Command, Flow, Parsed, Piece, Redirect, Word, spelled
 
@@ -29,15 +29,18 @@ _SUBSTITUTIONS = frozenset({"command_substitution", "process_substitution"})
 _EXPANSIONS = _SUBSTITUTIONS | {"simple_expansion", "expansion", "arithmetic_expansion"}
 _SCRIPT_FLAG = re.compile(r"-[a-zA-Z]*c[a-zA-Z]*")
 _PLAIN = re.compile(r"[\w./-]+")
-_IN_STRING = re.compile(r'\\\n|\\([$`"\\])')
 _MAY_RUN = re.compile(r"[$<>]")
 _SUBSTITUTING = re.compile(r"[$(`]")
 _IN_BODY = re.compile(r"\\\n|\\([$`\\])")
 
 
-def parse(line: str, *, scripts: bool = True) -> Parsed:
-    """Every simple command of a line. With `scripts`, those of `bash -c SCRIPT` too. It never raises."""
-    walk = _Walk(line, [], scripts, 0)
+def parse(line: str) -> Parsed:
+    """Every simple command of a line. It never raises."""
+    return plain.parse(line) or by_grammar(line)
+
+
+def by_grammar(line: str) -> Parsed:
+    walk = _Walk(line, [], 0)
     walk.read(_Place())
     return Parsed(tuple(walk.found), walk.clean)
 
@@ -87,9 +90,9 @@ class _Place(msgspec.Struct, frozen=True):
 
 
 class _Walk:
-    def __init__(self, line: str, found: list[Command], scripts: bool, depth: int, *, body: bool = False) -> None:
-        self.found, self._line, self._scripts, self._depth = found, line, scripts, depth
-        self._escapes = _IN_BODY if body else _IN_STRING
+    def __init__(self, line: str, found: list[Command], depth: int, *, body: bool = False) -> None:
+        self.found, self._line, self._depth = found, line, depth
+        self._escapes = _IN_BODY if body else plain.IN_STRING
         blanked = Blanked(line[: grammar.LONGEST], body=body)
         self._heredocs = blanked.heredocs
         self._copy = grammar.within_limits(blanked.text)
@@ -167,15 +170,13 @@ class _Walk:
         command.piped_whole = place.fed_whole
         self._last[place.parent] = command
         self.found.append(command)
-        if self._scripts and (script := script_of(command.words)) is not None:
-            self._nested(script, _Place(place.flow, command))
         return command
 
     def _nested(self, script: str, place: _Place) -> None:
         if self._depth == _DEEPEST_SCRIPT:
             self.clean = False
             return
-        walk = _Walk(script, self.found, self._scripts, self._depth + 1)
+        walk = _Walk(script, self.found, self._depth + 1)
         walk.read(place)
         self.clean &= walk.clean
 
@@ -220,7 +221,7 @@ class _Walk:
             if heredoc and (heredoc.quoted or not re.search(r"[$`\\]", heredoc.body)):
                 word = (Piece(heredoc.body, True),)
             elif heredoc and self._depth < _DEEPEST_SCRIPT:
-                walk = _Walk(f'"{heredoc.body}"', self.found, self._scripts, self._depth + 1, body=True)
+                walk = _Walk(f'"{heredoc.body}"', self.found, self._depth + 1, body=True)
                 word = tuple(walk._pieces(walk._string()))
             elif heredoc:
                 self.clean = False

@@ -16,14 +16,16 @@ _ANYWHERE = r"""
 """
 _SINGLE = r"""(?P<single>'[^']*+' | \$'(?:\\.|[^'\\])*+')"""
 _IN_CODE = re.compile(
-    rf"""(?=[^\w /.-]|case|esac|time)  # only to be quick
+    rf"""(?=[^\w /.-]|case|esac|time|-\s)  # only to be quick
   (?: {_SINGLE} | {_ANYWHERE} | (?P<hash>\#) | (?P<newline>\n) | (?P<rare><<<|<>)
   | (?P<parenthesis>\(\(?) | (?P<close>\))
   | (?P<heredoc><<(?P<dash>-?)[ \t]*(?P<delimiter>(?:'[^']*+'|"[^"]*+"|\\.|[^\s;&|<>()'"\\])++))
   | (?<![^\s;&|(]) (?: (?P<case>case(?=\s+(?:"[^"\n]*+"|\$\([^)\n]*+\)|\S+)\s+in\s)) | (?P<esac>esac\b)
                      | (?P<test>\[\[\s) | (?P<timed>time(?=\s+(?:\(|(?:\{{|for|while|if)\s))) )
   | (?P<element>\[[\w$"'{{}}.-]{{1,80}}+\](?=\+?=))
-  | (?P<plain>[@?*+]\([^()`$\n]*+\) | [$@%\[\]] | (?<=\s)=[=~] | \{{(?=[^\s(]) | (?<=[^\s;&)])\}}) )""",
+  | (?P<plain>[@?*+]\([^()`$\n]*+\) | [$@%\[\]] | (?<=\s)=[=~] | \{{(?=[^\s(]) | (?<=[^\s;&)])\}}
+             | (?<=\s)-(?=\s))
+  | (?P<group_end>\}}) )""",
     re.VERBOSE | re.DOTALL,
 )
 _IN_STRING = re.compile(_ANYWHERE, re.VERBOSE | re.DOTALL)
@@ -40,6 +42,10 @@ _NEEDS_MORE = re.compile(
            | (?:^|[;&|()\n]) (?:\s*+(?:if|then|elif|else|while|until|do|\{)(?![^\s]))++ )\Z""",
     re.VERBOSE,
 )
+_BEFORE_COMMAND = re.compile(
+    rb"(?:^|[;&|()\n])(?:\s*(?:if|then|elif|else|while|until|do|time(?: -p)?|!|(?:function +\S+ +)?\{)(?!\S))*\s*\Z"
+)
+_AFTER_COMMAND = re.compile(rb"(?:[;&)}\n]|\]\]|(?<![^\s;&])(?:fi|done|esac))\s*\Z")
 _PLAIN_BRACE = re.compile(r"[^{}$`'\"\\]*+\}")
 _TWO_PLAIN = re.compile(r"[^$`'\"\\}]{2}")
 _CASE_END = re.compile(r"\s*+;[;&]")
@@ -93,6 +99,10 @@ class Blanked:
                 self._fill(start + 3, end - 2, b"1")
             case "variable" if self._line[start + 1].isdigit():
                 self._copy[start + 1] = ord("?")  # the grammar would take the next letters for more of its name
+            case "test" | "case" | "esac" if not self._follows(_BEFORE_COMMAND, start):
+                self._fill(start, start + 2)  # as an argument, it is a word like any other
+            case "group_end" if not self._follows(_AFTER_COMMAND, start):
+                self._fill(start, end)
             case "plain":
                 self._fill(start, end)
             case "element":
@@ -115,6 +125,9 @@ class Blanked:
             case kind:
                 self._nest(kind, start, end, within)
         return end
+
+    def _follows(self, pattern: re.Pattern[bytes], at: int) -> bool:
+        return bool(pattern.search(self._copy[max(self._line_start, at - 200) : at].rstrip() or b"\n"))
 
     def _nest(self, kind: str | None, start: int, end: int, within: str) -> None:
         if kind == "double":

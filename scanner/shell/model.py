@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import msgspec
@@ -11,9 +11,10 @@ from msgspec.structs import replace
 
 DECLARING = frozenset({"export", "declare", "local", "readonly", "typeset"})
 _DEEPEST = 16
+_SPECIAL = re.compile(r"[*?\[{~]")
 
 
-class Piece(NamedTuple):
+class Piece(msgspec.Struct, frozen=True, gc=False):
     text: str
     quoted: bool = False
     expands: bool = False
@@ -28,15 +29,22 @@ def spelled(word: Word) -> str:
     return word[0].text if len(word) == 1 else "".join(piece.text for piece in word)
 
 
-@dataclass(frozen=True, slots=True)
-class Redirect:
+def is_settled(word: Word) -> bool:
+    """Whether the program gets just what is spelled."""
+    for piece in word:  # noqa: SIM110 (a generator would take three times as long)
+        if piece.expands or (not piece.quoted and _SPECIAL.search(piece.text)):
+            return False
+    return True
+
+
+class Redirect(msgspec.Struct, frozen=True):
     operator: str
     """Such as `>`, `>>`, `<` or `>&`, without the descriptor."""
     target: str
     """A file or a descriptor. For `<<`, `<<-` and `<<<`, the text that is fed in."""
-    word: Word = field(default=(), compare=False)
-    descriptor: str = field(default="", compare=False)
-    shared: bool = field(default=False, compare=False)
+    word: Word = ()
+    descriptor: str = ""
+    shared: bool = False
     """It is that of a group or a loop around the command."""
 
     @property
@@ -90,8 +98,7 @@ class Flow(msgspec.Struct, frozen=True):
                 yield replace(self, sure=self.sure and decides, decides=decides, needs_success=True)
 
 
-@dataclass(slots=True, eq=False)
-class Command:
+class Command(msgspec.Struct, eq=False):
     text: str
     """As written, without the redirections that follow it."""
     pieces: tuple[Word, ...] = ()
@@ -100,17 +107,20 @@ class Command:
     """For the program alone, or for the shell if there is none."""
     redirects: tuple[Redirect, ...] = ()
     """Those of the groups and loops around it, and then its own."""
-    piped_from: Command | None = field(default=None, repr=False)
+    piped_from: Command | None = None
     """The last command of the pipeline's previous stage."""
     piped_whole: bool = False
     """All of that stage's output goes to this command alone."""
-    parent: Command | None = field(default=None, repr=False)
-    """The command in whose substitution or script this one stands."""
-    flow: Flow = field(default_factory=Flow)
-    words: tuple[str, ...] = field(init=False)
+    parent: Command | None = None
+    """The command in whose substitution this one stands."""
+    flow: Flow = Flow()
+    settled: bool = False
+    """It is known to have no assignment, and nothing that the shell expands: no variable, glob, brace or `~`."""
+    words: tuple[str, ...] = ()
+    """The pieces, spelled."""
 
     def __post_init__(self) -> None:
-        self.words = tuple(map(spelled, self.pieces))
+        self.words = self.words or tuple(map(spelled, self.pieces))
 
     @property
     def assignments(self) -> tuple[str, ...]:
@@ -118,8 +128,7 @@ class Command:
         return tuple(f"{each.name}={' '.join(map(spelled, each.values))}" for each in self.sets)
 
 
-@dataclass(frozen=True, slots=True)
-class Parsed:
+class Parsed(msgspec.Struct, frozen=True):
     statements: tuple[Command, ...]
     """Commands, assignments and loops' heads in the order written, each before those nested in it."""
     clean: bool
