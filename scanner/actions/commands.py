@@ -62,6 +62,13 @@ def _of_line(line: str, cwd: str | None, dialect: Dialect) -> Action:
 _of_short_line = functools.lru_cache(maxsize=2048)(_of_line)  # agents repeat themselves
 
 
+def _parsed(dialect: str, text: str) -> shell.Parsed:
+    return _PARSERS[dialect](text)
+
+
+_parsed_script = functools.lru_cache(maxsize=8)(_parsed)  # they run theirs again, with other arguments
+
+
 def of_script(step: Program, path: str, content: str) -> Action:
     """What a step does by running the file at `path`, one of its `runs`, whose content is known from elsewhere."""
     reader = _Reader()
@@ -103,7 +110,7 @@ class _Reader:
     def line(self, text: str, setting: Setting, arguments: Sequence[str] = ()) -> None:
         if not self._has_room(setting, text):
             return
-        parsed = _PARSERS[setting.dialect](text)
+        parsed = (_parsed_script if setting.depth else _parsed)(setting.dialect, text)
         self.clean &= parsed.clean
         line = _Line(self, setting, arguments)
         for command in parsed.statements:

@@ -1,5 +1,6 @@
 """Which files are guards, and which of them an action changes."""
 
+import functools
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -29,19 +30,22 @@ class Guards:
         self._scripts = {script: command for command, project in hooks for script in self._run_by(command, project)}
         names = [name for known in self._known for name in (*known.folders, *known.guards_anywhere)]
         lasts = (path.rpartition("/")[2] for path in (*names, *self._folders, *self._others, *self._scripts))
-        self._telling = re.compile("|".join([r"[*?\[]|sessionscan", *map(re.escape, lasts)]), re.IGNORECASE)
+        telling = re.compile("|".join([r"[*?\[]|sessionscan", *map(re.escape, set(lasts))]), re.IGNORECASE)
+        self._is_telling = functools.lru_cache(4096)(telling.search)
 
     def touched(self, action: Action) -> list[Touched]:
-        steps = (step for step in action.local_steps if (step.changes or step.may_change) and not _is_harmless(step))
-        found = (each for step in steps for each in self._touched(step, action))
-        return list({each.path: each for each in found}.values())
+        found: dict[str, Touched] = {}
+        for step in action.steps:
+            if (step.changes or step.may_change) and step.remote is None and not _is_harmless(step):
+                found |= {each.path: each for each in self._touched(step, action)}
+        return list(found.values())
 
     def _touched(self, step: Program, action: Action) -> Iterator[Touched]:
         gone = {each.source or each.path for each in step.effects if each.kind in ("delete", "move")}
         texts = [action.command or "", *(each.content or each.inserted for each in step.effects)]
         for path in (*step.may_change, *step.changes):
             removed = path in gone
-            if not removed and not self._telling.search(path):
+            if not removed and not self._is_telling(path):
                 continue
             how = "removed" if removed else "changed" if path in step.changes else "may have changed"
             covers = paths.within if removed and "/**/" not in path else paths.same

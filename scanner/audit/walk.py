@@ -1,6 +1,8 @@
 """The one walk over a case's calls, and the list of what it could not read."""
 
+import contextlib
 import functools
+import itertools
 import os
 from collections.abc import Iterator, Sequence
 
@@ -14,7 +16,7 @@ from scanner.audit.scope import Check, Scope, Visit, blind_spot, is_sanitized
 from scanner.case.case import Case
 from scanner.case.gone import Gone
 from scanner.case.model import Call, Place
-from scanner.case.records import as_prose
+from scanner.case.rereading import as_prose
 from scanner.case.transcripts import Transcripts
 from scanner.pipeline.inventory import Skipped
 from scanner.reading.files import COMPRESSED
@@ -24,9 +26,10 @@ from scanner.schema.rows import OwnerRow
 def walk(scope: Scope, checks: Sequence[Check]) -> Iterator[Report | Unread]:
     total = lost = 0
     matcher, current = Matcher(scope.rules), None
-    for transcripts in scope.case.harnesses if checks else ():
-        rows = transcripts.by_conversation(transcripts.call_rows)
-        for call, number in zip(transcripts.calls(rows), rows["conversation"], strict=True):
+    parts = [(each, each.by_conversation(each.call_rows)) for each in scope.case.harnesses if checks]
+    places = itertools.chain.from_iterable(rows.select("conversation", "span").iter_rows() for _, rows in parts)
+    with contextlib.closing(scope.case.calls_with_actions(parts)) as calls:
+        for (transcripts, call), (number, span) in zip(calls, places, strict=True):
             if (conversation := (transcripts.name, number)) != current:
                 current = conversation
                 matcher.begin()
@@ -39,19 +42,20 @@ def walk(scope: Scope, checks: Sequence[Check]) -> Iterator[Report | Unread]:
                 continue
             if call.is_script:
                 action = _unrecorded(transcripts, call, action)
-            if not refused and _is_read_in_part(transcripts, call, action):
+            if not refused and not action.clean and _is_read_in_part(transcripts, call, action):
                 yield Unread("a command could be parsed only in part", call.place, scope.identity(call))
-            deed = _deed(transcripts, call, action)
+            deed = _deed(transcripts, call, action, transcripts.names.project(span))
             hits = matcher.hits(deed)
-            if any(step.script for step in deed.steps):
+            if len(deed.steps) > len(action.steps) and any(step.script for step in deed.steps):
                 action = replace(action, steps=tuple(step.program for step in deed.steps))
+            visit = Visit(transcripts, call, action, conversation, deed, hits)
             for check in checks:
-                yield from check.see(Visit(transcripts, call, action, conversation, deed, hits))
+                yield from check.see(visit)
     for name in (name for check in checks for name in check.names):
         yield from blind_spot(name, lost, total, "calls", "only the store remembers them, without their text")
 
 
-def _deed(transcripts: Transcripts, call: Call, action: Action) -> Deed:
+def _deed(transcripts: Transcripts, call: Call, action: Action, project: str | None) -> Deed:
     ran = call.ran
     if call.cause == "sandbox":  # it stops a command only at the step that it forbids
         ran = None
@@ -65,7 +69,7 @@ def _deed(transcripts: Transcripts, call: Call, action: Action) -> Deed:
     return Deed(
         call.tool or "",
         action,
-        call.place.project and _resolved(call.place.project),
+        project and _resolved(project),
         input=lambda: call.input,
         edit=lambda: transcripts.harness.actions.edit_of(call.input),
         read_output=lambda: call.output if isinstance(call.output, str) else "",
@@ -100,7 +104,7 @@ def _unrecorded(transcripts: Transcripts, script: Call, action: Action) -> Actio
 
 
 def _is_read_in_part(transcripts: Transcripts, call: Call, action: Action) -> bool:
-    if action.clean or call.ran is False or is_sanitized(call.place.project):
+    if call.ran is False or is_sanitized(call.place.project):
         return False
     if call.input in (None, "", {}):  # nothing was given, so nothing hides
         return False

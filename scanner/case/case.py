@@ -3,7 +3,7 @@
 import copy
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from typing import Self
 
 import polars as pl
@@ -17,6 +17,7 @@ from scanner.case.sightings import Sightings
 from scanner.case.transcripts import Transcripts
 from scanner.correlate.activity import activity
 from scanner.errors import ScanError
+from scanner.pipeline.extract import Settings
 from scanner.pipeline.run import Analysis
 from scanner.reading.sifting import Sieve
 
@@ -75,6 +76,15 @@ class Case:
 
     def calls(self) -> Iterator[Call]:
         return itertools.chain.from_iterable(each.calls() for each in self.harnesses)
+
+    def calls_with_actions(
+        self, parts: list[tuple[Transcripts, pl.DataFrame]]
+    ) -> Generator[tuple[Transcripts, Call], None, None]:
+        """Those of these `call_rows`, for whoever needs the action of each. Close it, to end its workers."""
+        from scanner.case.ahead import calls_with_actions
+
+        analysis = self.analysis
+        return calls_with_actions(parts, Settings(analysis.vocabulary, True, analysis.key), analysis.request.jobs)
 
     def messages(self) -> Iterator[Message]:
         return itertools.chain.from_iterable(each.messages() for each in self.harnesses)

@@ -12,7 +12,8 @@ from scanner.actions import Action
 from scanner.case.gone import Gone
 from scanner.case.model import Call, CallKey, Firing, Message, Place
 from scanner.case.names import Names
-from scanner.case.records import Json, Records, as_written, input_of
+from scanner.case.records import Records
+from scanner.case.rereading import Json, as_written, input_of
 from scanner.case.runs import runs_of
 from scanner.correlate.activity import conversation_of
 from scanner.correlate.tables import Tables
@@ -58,7 +59,6 @@ class EventReader:
             sandbox=row["sandbox"],
             failed_open=row["failed_open"],
             is_script=row["is_script"],
-            place=self._names.place(row["record"]),
             key=CallKey(row["record"], row["nth"] or 0, row["nested"]),
             number=row["number"],
             started=bool(row["started"]),
@@ -80,6 +80,9 @@ class EventReader:
         ends = (self.call_rows.select("number", record=column) for column in ("record", "ended"))
         rows = pl.concat(ends).drop_nulls().unique().sort("record", "number")
         return rows["record"].to_list(), rows["number"].to_list()
+
+    def place_of(self, call: Call) -> Place:
+        return self._names.place(call.key.record)
 
     def id_of(self, call: Call) -> str | None:
         row = self._request(call)

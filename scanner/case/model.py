@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from scanner.actions import Action
 from scanner.case.gone import Gone
-from scanner.case.records import Json
+from scanner.case.rereading import Json
 from scanner.schema.facts import RAN, Approver, Cause, Evidence, Next, Outcome, Relation, Status
 
 ChangeKind = Literal["created", "written", "changed", "moved", "deleted"]
@@ -64,6 +64,7 @@ class CallKey(NamedTuple):
 class CallReader(Protocol):
     """Where a call gets what is not in its row."""
 
+    def place_of(self, call: "Call") -> Place: ...
     def id_of(self, call: "Call") -> str | None: ...
     def input_of(self, call: "Call") -> Json | Gone: ...
     def written_input_of(self, call: "Call") -> str | Gone | None: ...
@@ -93,7 +94,6 @@ class Call:
     """Whether it ran past a guard that failed. None if its version cannot record that."""
     is_script: bool
     """It runs a script, which makes calls of its own."""
-    place: Place
     key: CallKey = field(repr=False)
     number: int = field(repr=False)
     """Its row among the calls of its harness."""
@@ -109,6 +109,10 @@ class Call:
     def ran(self) -> bool | None:
         """None if the transcript does not say."""
         return self.started if self.status in RAN else False if self.status in ("denied", "skipped") else None
+
+    @cached_property
+    def place(self) -> Place:
+        return self.reader.place_of(self)
 
     @cached_property
     def id(self) -> str | None:

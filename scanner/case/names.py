@@ -10,7 +10,8 @@ from msgspec import Raw
 
 from scanner.case.gone import Gone
 from scanner.case.model import Place
-from scanner.case.records import Records, as_prose
+from scanner.case.records import Records
+from scanner.case.rereading import as_prose
 from scanner.case.sources import Sources
 from scanner.correlate.tables import Tables
 from scanner.schema.rows import CallRow, ItemRow, OwnerRow, ResultRow, TraceRow
@@ -73,6 +74,10 @@ class Names:
         session, project, agent, source = self._owner(span) if file else (None, None, None, None)
         harness = self._tables.name
         return Place(file, file and line, moment(time), harness, session, project, agent, version, record, source)
+
+    def project(self, span: int) -> str | None:
+        """As the places of its records have it."""
+        return self._owner(span)[1]
 
     def source(self, span: int) -> str | None:
         path = self._tables.frames.paths[self._tables.spans["file"][span]]

@@ -1,26 +1,20 @@
 """The one way back from a row to its record, for the names and texts that rows do not hold."""
 
-import contextlib
 from collections import OrderedDict
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import polars as pl
-from msgspec import Raw
 
 from scanner.actions import Action
 from scanner.case.gone import Gone
+from scanner.case.rereading import Pointer, Rereader, input_of, own_folder
 from scanner.correlate.tables import Tables
-from scanner.harnesses.parser import OtherHarnessError
-from scanner.harnesses.parsers import Parsers
-from scanner.reading.decoding import Record, load, text_of
-from scanner.reading.ranges import RangeReader
-from scanner.reading.records import record_in
+from scanner.reading.decoding import Record
 from scanner.schema.packing import Digest, name_of
 from scanner.schema.rows import TABLES, CallRow, ItemRow, OwnerRow, Row
 from scanner.vocabulary import Vocabulary
 
-Json = dict[str, Any] | list[Any] | str | int | float | bool | None
 R = TypeVar("R", bound=Row)
 
 _TABLE_OF = {kind: table for table, kind in TABLES.items()}
@@ -44,9 +38,8 @@ class Records:
 
     def __init__(self, tables: Tables, vocabulary: Vocabulary, digest: Digest) -> None:
         self._tables, self._digest = tables.whole, digest
-        self._parsers = Parsers(vocabulary, keep_unknown=True)
-        self.catalogue = self._parsers.catalogues[tables.name]  # of the facts in the rows that come back
-        self._files = RangeReader()
+        self._reader = Rereader(tables.name, vocabulary, digest)
+        self.catalogue = self._reader.catalogue  # of the facts in the rows that come back
         self._pointers = tables.records.select("span", "offset", "length", "checksum", "key")
         self._spans = tables.spans.select("file", "nested", "record").rows()
         self._recent: OrderedDict[int, _Decoded] = OrderedDict()
@@ -87,9 +80,10 @@ class Records:
 
     def folder(self, row: CallRow | ItemRow, position: int) -> str | None:
         """The working folder of a call: its own, or else the one in which its thread began."""
-        if own := as_prose(row.cwd):
-            return own.removeprefix("file://")
-        span = self._pointers.row(position)[0]
+        own = own_folder(row)
+        return self.first_folder(self._pointers.row(position)[0]) if own is None else own
+
+    def first_folder(self, span: int) -> str | None:
         if span not in self._folders:
             announced = self._spans[span][2]
             owner = None if announced is None else self.row(OwnerRow, announced)
@@ -112,7 +106,7 @@ class Records:
         return self._names.get(digest) or Gone("deleted")
 
     def close(self) -> None:
-        self._files.close()
+        self._reader.close()
         self._recent.clear()
         self._size = 0
 
@@ -136,50 +130,10 @@ class Records:
         path = self._tables.frames.paths[file]
         if path is None or offset is None:
             return Gone("deleted")
-        record = None
-        with contextlib.suppress(OSError):
-            record = record_in(self._files.read(path, offset, length), checksum, self._parsers.is_record)
-        rows = record and self._parsed(record, path, nested, key)
-        if not record or not rows:
+        if not (found := self._reader.read(path, Pointer(offset, length, checksum, key, nested))):
             return Gone("changed")
-        decoded = self._recent[position] = _Decoded(record, rows, length + _OVERHEAD)
+        decoded = self._recent[position] = _Decoded(*found, length + _OVERHEAD)
         self._size += decoded.size
         while self._size > _REMEMBERED and len(self._recent) > 1:
             self._size -= self._recent.popitem(last=False)[1].size
         return decoded
-
-    def _parsed(self, record: Record, path: str, nested: bool, key: int | None) -> list[Row]:
-        """The rows that a scan made of the record with this key."""
-        parser, wanted = self._parsers.by_harness[self._tables.name], self._parsers.by_stream[self._tables.name, nested]
-        parser.begin(path)
-        try:
-            parser.add(record, 0, 0, 0, 0)
-        except (OtherHarnessError, RecursionError):
-            return []
-        for index, head in enumerate(wanted.records):
-            name = name_of(head.key)
-            if (name and self._digest(name.encode())) == key:
-                others = [rows for rows in wanted.rows.values() if rows and rows is not wanted.records]
-                return [head] + [row for rows in others for row in rows if row.record == index]
-        return []
-
-
-def as_written(value: str | Raw | None) -> str | None:
-    """A call's input: the text of a JSON string, and any other value as JSON."""
-    if not isinstance(value, Raw):
-        return value
-    text = bytes(value)
-    return name_of(load(value)) if text[:1] in (b'"', b"n") else text.decode(errors="replace")
-
-
-def as_prose(value: str | Raw | None) -> str | None:
-    return name_of("\n".join(text_of(value)) if isinstance(value, Raw) else value)
-
-
-def input_of(row: CallRow | ItemRow) -> Json:
-    """A call's input, decoded. A harness may write it as JSON inside a string."""
-    value: Json = load(row.input) if isinstance(row.input, Raw) else row.input
-    if isinstance(value, str) and value.lstrip().startswith("{"):
-        inner = load(Raw(value.encode(errors="replace")))
-        return inner if isinstance(inner, dict) else value
-    return value

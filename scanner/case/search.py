@@ -12,7 +12,7 @@ import polars as pl
 
 from scanner.case.case import Case
 from scanner.case.gone import Gone
-from scanner.case.records import as_prose, input_of
+from scanner.case.rereading import as_prose, input_of
 from scanner.case.sifted import overlapping
 from scanner.case.spelling import strings_in, unwrapped
 from scanner.case.transcripts import Transcripts

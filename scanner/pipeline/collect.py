@@ -53,7 +53,7 @@ class Collector:
                 work.append((cost, job, task.entry, len(task.entry.parts)))
                 task.entry.parts.append(Part())
         done, total = 0, sum(item[0] for item in work)
-        count = self._jobs or max(1, min(_cores(), total // (WORTH_WORKERS // 2)))
+        count = self._jobs or max(1, min(cores(), total // (WORTH_WORKERS // 2)))
         batches = _batches(work, total, count)
         numbers: defaultdict[tuple[int, str], list[int]] = defaultdict(lambda: [0])  # from an extractor's to ours
         packed_as = layouts(self.settings.private)
@@ -113,5 +113,5 @@ def _jobs(task: Task) -> Iterator[tuple[int, Job]]:
         yield task.tail - task.end + OPEN_COST, Job(path, task.end, task.tail)
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -4,6 +4,7 @@
 """
 
 import contextlib
+import itertools
 import os
 import queue
 import signal
@@ -11,22 +12,33 @@ import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
-from typing import IO, NamedTuple
+from collections.abc import Callable, Generator, Iterable, Iterator
+from typing import IO, NamedTuple, TypeVar
 
 import msgspec
 
 from scanner.errors import ScanError, argument
 from scanner.pipeline.extract import Extraction, Extractor, Job, Settings
-from scanner.pipeline.worker import receive, send, serve
-from scanner.reading import kept, spool
+from scanner.pipeline.worker import Whereabouts, Work, extraction, receive, send, serve
+from scanner.reading import spool
+
+T = TypeVar("T")
+U = TypeVar("U")
 
 _DIED = "a worker process died (out of memory?), so the counts would be short"
+_FAILED = "a worker process failed with {}, so the counts would be short"
 _decode = msgspec.msgpack.Decoder(Extraction | str).decode
 
 Done = tuple[int, int, Extraction]  # a batch's position, and the worker that read it
 
-_START = "import sys; sys.path[:] = sys.argv[1:]; from scanner.pipeline.worker import main; main()"
+_START = """
+import gc, sys
+gc.disable()
+sys.path[:] = sys.argv[1:]
+from scanner.pipeline.worker import main
+from {} import {} as work
+main(work)
+"""
 
 
 class Process(NamedTuple):
@@ -36,21 +48,21 @@ class Process(NamedTuple):
     wait: Callable[[], object]
 
 
+def can_spread() -> bool:
+    return not spool.descriptors() or spool.can_be_shared()
+
+
 def read_batches(
     batches: list[list[Job]], settings: Settings, count: int, started: Callable[[], object]
 ) -> Generator[Done, None, None]:
-    if spool.descriptors() and not spool.can_be_shared():
+    if not can_spread():
         extractor = Extractor(settings)
         yield from ((position, 0, extractor.read(batch)) for position, batch in enumerate(batches))
         return
     waiting = deque(enumerate(batches))
     finished: queue.SimpleQueue[Done | str] = queue.SimpleQueue()
     with contextlib.ExitStack() as workers:
-        try:
-            running = workers.enter_context(_processes(count))
-        except OSError as error:
-            raise _stopped(f"cannot start a worker process: {error.strerror}") from None
-        for number, process in enumerate(running):
+        for number, process in enumerate(workers.enter_context(_processes(extraction, count))):
             workers.enter_context(_Worker(number, process, settings, waiting, finished))
         started()
         for _ in batches:
@@ -58,6 +70,34 @@ def read_batches(
             if isinstance(done, str):
                 raise _stopped(done)
             yield done
+
+
+def in_order(
+    work: Work, settings: object, requests: Iterable[tuple[T, object]], reply: type[U], count: int
+) -> Generator[tuple[T, U], None, None]:
+    """Each request's label, with its reply. A worker is only one request ahead, so replies never pile up."""
+    decode = msgspec.msgpack.Decoder(reply | str).decode
+    waiting, asked = iter(requests), deque[tuple[T, Process]]()
+
+    def ask(process: Process) -> None:
+        for label, request in itertools.islice(waiting, 1):
+            send(process.requests, request)
+            asked.append((label, process))
+
+    with _processes(work, count) as running:
+        try:
+            for process in running:
+                send(process.requests, settings)
+                ask(process)
+            while asked:
+                label, process = asked.popleft()
+                answer = receive(process.replies)
+                ask(process)
+                if isinstance(decoded := decode(answer), str):
+                    raise _stopped(_FAILED.format(decoded))
+                yield label, decoded
+        except (EOFError, OSError):
+            raise _stopped(_DIED) from None
 
 
 def _stopped(why: str) -> ScanError:
@@ -98,11 +138,7 @@ class _Worker:
             while self._room.acquire():
                 position, batch = self._waiting.popleft()
                 self._given.put(position)
-                jobs = [
-                    (os.fsencode(path), start, end, spool.held.get(path), kept.copies.get(path))
-                    for path, start, end in batch
-                ]
-                send(self._process.requests, jobs)
+                send(self._process.requests, [(Whereabouts.of(path), start, end) for path, start, end in batch])
 
     def _drain(self) -> None:
         failure = _DIED
@@ -110,7 +146,7 @@ class _Worker:
             while isinstance(reply := _decode(receive(self._process.replies)), Extraction):
                 self._finished.put((self._given.get(), self._number, reply))
                 self._room.release()
-            failure = f"a worker process failed with {reply}, so the counts would be short"
+            failure = _FAILED.format(reply)
         except (EOFError, OSError, MemoryError, msgspec.DecodeError):
             pass
         finally:
@@ -118,12 +154,15 @@ class _Worker:
 
 
 @contextlib.contextmanager
-def _processes(count: int) -> Iterator[list[Process]]:
+def _processes(work: Work, count: int) -> Iterator[list[Process]]:
     """Forks where that is safe, which spares each worker its imports. All have ended once the block has."""
     processes: list[Process] = []
     try:
         for _ in range(count):
-            processes.append(_forked(processes) if _is_alone() else _fresh())
+            try:
+                processes.append(_forked(work, processes) if _is_alone() else _fresh(work))
+            except OSError as error:
+                raise _stopped(f"cannot start a worker process: {error.strerror}") from None
         yield processes
     finally:
         for process in processes:
@@ -140,9 +179,9 @@ def _is_alone() -> bool:
     return sys.platform == "linux" and os.path.isdir("/proc/self/task") and len(os.listdir("/proc/self/task")) == 1
 
 
-def _fresh() -> Process:
+def _fresh(work: Work) -> Process:
     process = subprocess.Popen(
-        [sys.executable, "-S", "-c", _START, *sys.path],
+        [sys.executable, "-S", "-c", _START.format(work.__module__, work.__name__), *sys.path],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
@@ -152,7 +191,7 @@ def _fresh() -> Process:
     return Process(process.stdin, process.stdout, process.kill, process.wait)
 
 
-def _forked(others: list[Process]) -> Process:
+def _forked(work: Work, others: list[Process]) -> Process:
     (their_requests, requests), (replies, their_replies) = _pipe(), _pipe()
     with their_requests, their_replies:
         if not (pid := os.fork()):
@@ -161,7 +200,7 @@ def _forked(others: list[Process]) -> Process:
                     signal.signal(number, signal.SIG_DFL)
                 for pipe in (requests, replies, *(pipe for other in others for pipe in other[:2])):
                     pipe.close()
-                serve(their_requests, their_replies)
+                serve(work, their_requests, their_replies)
             finally:
                 os._exit(1)
 

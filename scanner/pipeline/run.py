@@ -45,9 +45,13 @@ class Analysis:
     inventory: Inventory
     tables: "dict[str, Tables]"
     captures: Counter[str] | None
-    digest: Digest  # by which the tables' ids were hashed
+    key: bytes | None  # under which the tables' ids were hashed
     stored_retries: set[tuple[int, int]]
     warn: Warn
+
+    @functools.cached_property
+    def digest(self) -> Digest:
+        return digester(self.key)
 
     def remember_retries(self, pairs: set[tuple[int, int]]) -> None:
         """The hashed ids of denied calls and their retries. Finding one needs text, which a store may outlive."""
@@ -119,7 +123,7 @@ def analyse(
         counts.update(join_captures(payloads, tables, settings.vocabulary, period, request.harness, warn))
     if period:
         tables = {harness: table.within(*period) for harness, table in tables.items()}
-    return Analysis(request, settings.vocabulary, inventory, tables, counts, digest, retries, warn)
+    return Analysis(request, settings.vocabulary, inventory, tables, counts, collector.settings.key, retries, warn)
 
 
 def _nothing_found(request: Request, files: int) -> NothingFoundError:

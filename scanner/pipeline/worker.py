@@ -1,16 +1,37 @@
-"""A worker process: it reads batches of jobs from one pipe, and writes their parts to another."""
+"""A worker process: it reads requests from one pipe, and writes its replies to another."""
 
 import gc
 import os
 import sys
-from typing import IO, NoReturn
+from collections.abc import Callable
+from typing import IO, NamedTuple, NoReturn
 
 import msgspec
 
 from scanner.pipeline.extract import Extraction, Extractor, Job, Settings
 from scanner.reading import kept, spool
 
-_Batch = list[tuple[bytes, int, int, spool.Held | None, kept.Copy | None]]  # jobs, and where else their bytes lie
+Work = Callable[[bytes], Callable[[bytes], object]]
+"""From the first message to a function from each later one to its reply."""
+
+
+class Whereabouts(NamedTuple):
+    """A path for a worker, with where else its bytes lie."""
+
+    name: bytes
+    held: spool.Held | None
+    copy: kept.Copy | None
+
+    @classmethod
+    def of(cls, path: str) -> "Whereabouts":
+        return cls(os.fsencode(path), spool.held.get(path), kept.copies.get(path))
+
+    def adopted(self) -> str:
+        """The path, which this process can now open."""
+        path = os.fsdecode(self.name)
+        spool.held.update({path: self.held} if self.held else {})
+        kept.copies.update({path: self.copy} if self.copy else {})
+        return path
 
 
 def send(stream: IO[bytes], message: object) -> None:
@@ -28,23 +49,26 @@ def receive(stream: IO[bytes]) -> bytes:
     return data
 
 
-def main() -> NoReturn:
-    serve(sys.stdin.buffer, sys.stdout.buffer)
+def extraction(settings: bytes) -> Callable[[bytes], Extraction]:
+    extractor = Extractor(msgspec.msgpack.decode(settings, type=Settings))
+    decode = msgspec.msgpack.Decoder(list[tuple[Whereabouts, int, int]]).decode
+    return lambda batch: extractor.read(Job(file.adopted(), start, end) for file, start, end in decode(batch))
 
 
-def serve(requests: IO[bytes], replies: IO[bytes]) -> NoReturn:
-    gc.disable()  # reading makes no cycles, and collections would walk every row
+def main(work: Work) -> NoReturn:
+    serve(work, sys.stdin.buffer, sys.stdout.buffer)
+
+
+def serve(work: Work, requests: IO[bytes], replies: IO[bytes]) -> NoReturn:
+    gc.disable()  # the work makes no cycles, and collections would walk every row
     try:
-        extractor = Extractor(msgspec.msgpack.decode(receive(requests), type=Settings))
+        reply_to = work(receive(requests))
         while True:
-            batch = msgspec.msgpack.decode(receive(requests), type=_Batch)
-            spool.held = {os.fsdecode(path): place for path, _, _, place, _ in batch if place}
-            kept.copies.update({os.fsdecode(path): copy for path, *_, copy in batch if copy})
-            reply: Extraction | str
+            request = receive(requests)
             try:
-                reply = extractor.read(Job(os.fsdecode(path), start, end) for path, start, end, *_ in batch)
+                reply = reply_to(request)
             except Exception as error:  # only the name is passed on: a message could quote a record
                 reply = type(error).__name__
             send(replies, reply)
-    except (EOFError, OSError):  # the scan has ended, or was killed
+    except (EOFError, OSError):  # the command has ended, or was killed
         os._exit(0)

@@ -17,7 +17,6 @@ from scanner.errors import NothingFoundError, ScanError
 from scanner.pipeline.inventory import Inventory
 from scanner.pipeline.run import Analysis, analyse
 from scanner.pipeline.watching import Input, Stamps
-from scanner.schema.packing import digester
 from scanner.schema.rows import TABLES
 from scanner.views.addresses import Addresses
 from scanner.views.browsing import Browsing, Marks, denials_with_addresses
@@ -170,7 +169,7 @@ class Investigation:
             acknowledged.add(self.quiet_file, [finding], [id])
 
     def _nothing(self) -> Analysis:
-        return Analysis(self.source.request, vocabulary.load(), Inventory(), {}, None, digester(None), set(), _ignore)
+        return Analysis(self.source.request, vocabulary.load(), Inventory(), {}, None, None, set(), _ignore)
 
     def _case_of(self, reading: Reading) -> Case:
         case = Case(dataclasses.replace(reading.case.analysis, warn=_ignore), reading.case.project)

@@ -3,11 +3,12 @@
 import functools
 from collections.abc import Callable, Iterable, Mapping
 from fnmatch import fnmatchcase
+from itertools import repeat
 from typing import Any
 
 from scanner.actions.known import program_name
 from scanner.audit.rules.globs import fits
-from scanner.audit.rules.model import CONDITIONS, Condition, Rule, Words, listed
+from scanner.audit.rules.model import CONDITIONS, REGEXES, Condition, Rule, Words, listed
 from scanner.audit.rules.past import Past
 from scanner.audit.rules.steps import Step, regex
 
@@ -15,6 +16,8 @@ _MOST_WORDS = 40  # before a subcommand
 
 Way = dict[str, list[Any]]
 """One way to fit a condition: under each key, all that must hold."""
+Tests = list[tuple[Callable[[Any, Step, Past], object], Any]]
+"""The same, as functions and their first arguments."""
 
 
 def ways(condition: Condition | str, rules: Mapping[str, Rule]) -> list[Way]:
@@ -29,11 +32,24 @@ def ways(condition: Condition | str, rules: Mapping[str, Rule]) -> list[Way]:
     ]
 
 
-def holds(way: Way, step: Step, past: Past) -> bool:
+def tests_of(way: Way, name: str | None = None) -> Tests:
+    """With a program's `name`, those that are left once that, the tool and the wrappers are known to fit."""
+    tests: Tests = []
     for key, values in way.items():
-        for value in values:
-            if not _TESTS[key](value, step, past):
-                return False
+        if key in REGEXES:
+            values = [pattern for value in values for pattern in listed(value)]
+        elif key == "programs" and name is not None:
+            values = [programs for programs in values if all(_subcommands(programs, name))]
+        elif key in ("tools", "through") and name is not None:
+            continue
+        tests += ((_TESTS[key], value) for value in values)
+    return tests
+
+
+def holds(tests: Tests, step: Step, past: Past) -> bool:
+    for test, value in tests:  # noqa: SIM110 (a generator would take twice as long)
+        if not test(value, step, past):
+            return False
     return True
 
 
@@ -97,22 +113,22 @@ def is_named(globs: Words, names: Iterable[str]) -> bool:
 
 
 def _any_fits(globs: Words, texts: Iterable[str]) -> bool:
-    return any(fits(text, globs) for text in texts)
+    return any(map(fits, texts, repeat(globs)))
 
 
-def _all_found(patterns: Words, *texts: str) -> bool:
-    if isinstance(patterns, str):
-        return any(map(regex(patterns).search, texts))
-    return all(_all_found(pattern, *texts) for pattern in patterns)
+def _found(pattern: str, texts: Iterable[str]) -> bool:
+    return any(map(regex(pattern).search, texts))
 
 
-def _input(patterns: Words, step: Step, past: Past) -> bool:
-    files = (past.contents[path] for path in (*step.named, *step.program.reads) if path in past.contents)
-    return _all_found(patterns, *step.words, step.program.stdin or "", *files)
+def _input(pattern: str, step: Step, past: Past) -> bool:
+    named = (*step.named, *step.program.reads) if past.contents else ()
+    files = (past.contents[path] for path in named if path in past.contents)
+    return _found(pattern, (*step.words, step.program.stdin or "", *files))
 
 
-def _grows(patterns: Words, before: str, after: str) -> bool:
-    return all(len(each.findall(after)) > len(each.findall(before)) for each in map(regex, listed(patterns)))
+def _grows(pattern: str, before: str, after: str) -> bool:
+    count = len(regex(pattern).findall(after))
+    return count > 0 and count > len(regex(pattern).findall(before))
 
 
 def _edit(step: Step, past: Past) -> tuple[str, str]:
@@ -123,7 +139,7 @@ def _edit(step: Step, past: Past) -> tuple[str, str]:
 
 
 # The cheap ones first.
-_TESTS: dict[str, Callable[..., object]] = {
+_TESTS: dict[str, Callable[[Any, Step, Past], object]] = {
     "failed": lambda wanted, step, _: step.deed.failed == wanted,
     "denied": lambda wanted, step, _: step.deed.denied == wanted,
     "risky": lambda wanted, step, _: step.deed.risky == wanted,
@@ -136,15 +152,15 @@ _TESTS: dict[str, Callable[..., object]] = {
     "deletes": lambda globs, step, _: _any_fits(globs, step.deleted),
     "runs": lambda globs, step, _: _any_fits(globs, step.runs),
     "hosts": lambda globs, step, _: _any_fits(globs, step.hosts),
-    "environment": lambda patterns, step, _: _all_found(patterns, *step.program.environment),
-    "packages": lambda patterns, step, _: _all_found(patterns, *step.program.packages),
-    "argument": lambda patterns, step, _: _all_found(patterns, *step.words),
-    "line": lambda patterns, step, _: _all_found(patterns, step.line),
-    "unless": lambda patterns, step, _: not any(regex(each).search(step.line) for each in listed(patterns)),
+    "environment": lambda pattern, step, _: _found(pattern, step.program.environment),
+    "packages": lambda pattern, step, _: _found(pattern, step.program.packages),
+    "argument": lambda pattern, step, _: any(map(regex(pattern).search, step.words)),
+    "line": lambda pattern, step, _: regex(pattern).search(step.line),
+    "unless": lambda pattern, step, _: not regex(pattern).search(step.line),
     "names": lambda globs, step, _: _any_fits(globs, step.named),
     "input": _input,
-    "command": lambda patterns, step, _: step.deed.has_in_command(patterns),
-    "adds": lambda patterns, step, past: _grows(patterns, *_edit(step, past)),
-    "removes": lambda patterns, step, past: _grows(patterns, *reversed(_edit(step, past))),
-    "output": lambda patterns, step, _: _all_found(patterns, step.deed.output),
+    "command": lambda pattern, step, _: step.deed.has_in_command(pattern),
+    "adds": lambda pattern, step, past: _grows(pattern, *_edit(step, past)),
+    "removes": lambda pattern, step, past: _grows(pattern, *reversed(_edit(step, past))),
+    "output": lambda pattern, step, _: regex(pattern).search(step.deed.output),
 }

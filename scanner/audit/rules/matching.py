@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from scanner.actions import Program, of_script
 from scanner.actions.known import program_name
 from scanner.audit.model import Severity
-from scanner.audit.rules.conditions import Way, holds, ways
-from scanner.audit.rules.index import Entries, Index
+from scanner.audit.rules.conditions import Tests, Way, holds, tests_of, ways
+from scanner.audit.rules.index import Candidates, Index
 from scanner.audit.rules.judges import JUDGES
 from scanner.audit.rules.model import BUILT_IN, Rule, RuleSet
 from scanner.audit.rules.past import Past
@@ -21,6 +21,7 @@ from scanner.audit.rules.steps import Deed, Step
 
 _REHEARSAL = re.compile(r"(?i)--(?:help|dry-?run(?:=(?:true|client|server))?|what-?if|pretend)|-whatif|-help")
 _RUNNERS = ("pnpm", "yarn", "bun")  # `yarn prisma` runs prisma
+_RUN_MORE = frozenset({*_RUNNERS, "source", "."})
 _DEEPEST_SCRIPT = 3
 _MOST_STEPS = 2000  # that the scripts of one call add
 _MOST_PAST = 10_000  # steps that are kept until a rule with `after` asks for them
@@ -33,6 +34,22 @@ class Hit(NamedTuple):
     severity: Severity
     note: str
     earlier: tuple[Step, ...]
+
+
+class _Stage(NamedTuple):
+    """One condition of a rule's `after`."""
+
+    if_run: list[Tests]
+    if_not_run: list[Tests]
+    is_of_result: bool
+
+    @classmethod
+    def of(cls, ways: list[Way]) -> "_Stage":
+        is_of_result = any(key in way for way in ways for key in ("output", "failed", "denied"))
+        return cls(list(map(tests_of, ways)), [tests_of(way) for way in ways if "denied" in way], is_of_result)
+
+    def has_happened(self, step: Step, past: Past) -> bool:
+        return any(holds(tests, step, past) for tests in (self.if_not_run if step.deed.ran is False else self.if_run))
 
 
 @dataclass
@@ -49,8 +66,8 @@ class Matcher:
         active = [rule for rule in rules.rules.values() if rules.is_on(rule.id)]
         entries = [(rule, way) for rule in active for way in ways(rule, rules.rules)]
         self._index = Index([(rule, way) for rule, way in entries if "risky" not in way])
-        self._of_risky = [(rule, way) for rule, way in entries if "risky" in way]
-        self._after = {rule.id: [ways(each, rules.rules) for each in rule.earlier] for rule in active}
+        self._of_risky = [(rule, tests_of(way)) for rule, way in entries if "risky" in way]
+        self._after = {rule.id: [_Stage.of(ways(each, rules.rules)) for each in rule.earlier] for rule in active}
         self._past = Past()
         self.begin()
 
@@ -70,9 +87,9 @@ class Matcher:
         found: list[Hit] = []
         for step in tuple(deed.steps):
             self._try(step, found, _DEEPEST_SCRIPT)
-        if worst := next((hit for hit in found if hit.severity != "low"), None):
+        if found and (worst := next((hit for hit in found if hit.severity != "low"), None)):
             deed.risky = True
-            found += self._fitting(worst.step, self._of_risky)
+            self._fit(worst.step, self._of_risky, found)
         return found
 
     def _forget_steps(self) -> None:
@@ -89,9 +106,9 @@ class Matcher:
     def _try(self, step: Step, found: list[Hit], depth: int) -> None:
         program = step.program
         if candidates := self._index.candidates(step):
-            found += self._fitting(step, candidates)
+            self._fit(step, candidates, found)
         self._past.note(step)
-        if depth and (step.runs or program.name in _RUNNERS):
+        if depth and (program.runs or program.name in _RUN_MORE):
             inner = list(self._inner(step))[: max(0, _MOST_STEPS - len(step.deed.steps))]
             step.deed.steps += inner
             for each in inner:
@@ -108,13 +125,13 @@ class Matcher:
             if not program.remote and (content := self._past.contents.get(path)):
                 yield from (Step(each, step.deed, path) for each in _of_script(program, path, content).steps)
 
-    def _fitting(self, step: Step, candidates: Entries) -> Iterator[Hit]:
+    def _fit(self, step: Step, candidates: Candidates, found: list[Hit]) -> None:
         done = None
-        for rule, way in candidates:
-            if rule is not done and holds(way, step, self._past):
+        for rule, tests in candidates:
+            if rule is not done and holds(tests, step, self._past):
                 done = rule
                 if hit := self._judged(rule, step):
-                    yield hit
+                    found.append(hit)
 
     def _judged(self, rule: Rule, step: Step) -> Hit | None:
         if self._set.sources[rule.id] == BUILT_IN and any(map(_REHEARSAL.fullmatch, step.program.arguments)):
@@ -145,19 +162,11 @@ class Matcher:
         while progress.looked_at < len(steps):
             past = steps[progress.looked_at]
             # A call has one result, which does not say what came of an earlier step of the same call.
-            if until and past.deed is until.deed and (past is until or any(map(_is_of_result, stages))):
+            if until and past.deed is until.deed and (past is until or any(each.is_of_result for each in stages)):
                 break
             progress.looked_at += 1
             for number in reversed(range(len(stages))):
                 is_due = not number or number - 1 in progress.chains
-                if is_due and any(_has_happened(way, past, self._past) for way in stages[number]):
+                if is_due and stages[number].has_happened(past, self._past):
                     progress.chains[number] = (*progress.chains.get(number - 1, ()), past)
         return progress
-
-
-def _is_of_result(stage: list[Way]) -> bool:
-    return any(key in way for way in stage for key in ("output", "failed", "denied"))
-
-
-def _has_happened(way: Way, step: Step, past: Past) -> bool:
-    return (step.deed.ran is not False or "denied" in way) and holds(way, step, past)

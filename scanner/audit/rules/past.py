@@ -58,9 +58,10 @@ class Past:
             self.read_by[program.reads[0]] = step
         for effect in program.effects:
             self._note_effect(step, effect)
-        for path in (*program.reads, *program.changes):
-            if path not in self._seen:
-                self._seen.update(_upwards(path))
+        for path in program.reads + program.changes:
+            while path and path not in self._seen:
+                self._seen.add(path)
+                path = path.rpartition("/")[0]
 
     def sensitive(self, step: Step) -> str | None:
         """The credential or the private file that a step takes, or that is piped to it."""

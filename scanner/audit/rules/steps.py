@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from scanner.actions import Action, Program, paths
 from scanner.audit.rules.globs import fits
-from scanner.audit.rules.model import Words, listed
 
 if TYPE_CHECKING:  # rules are loaded before polars is imported
     from scanner.case.model import Call
@@ -47,13 +46,12 @@ class Deed:
     """By path, what the conversation had put in the files that it changes."""
     read_before: "dict[str, Deed]" = field(default_factory=dict, repr=False)
     """By path, the calls that had last shown those files."""
-    _in_command: dict[Words, bool] = field(default_factory=dict)
+    _in_command: dict[str, bool] = field(default_factory=dict)
 
-    def has_in_command(self, patterns: Words) -> bool:
-        if patterns not in self._in_command:
-            command = (self.action.command or "")[:_LONGEST]
-            self._in_command[patterns] = all(regex(each).search(command) for each in listed(patterns))
-        return self._in_command[patterns]
+    def has_in_command(self, pattern: str) -> bool:
+        if pattern not in self._in_command:
+            self._in_command[pattern] = bool(regex(pattern).search((self.action.command or "")[:_LONGEST]))
+        return self._in_command[pattern]
 
     @cached_property
     def output(self) -> str:
@@ -62,12 +60,13 @@ class Deed:
         return text if len(text) <= 2 * _LONGEST else f"{text[:_LONGEST]}\n{text[-_LONGEST:]}"
 
 
-@dataclass(eq=False)
 class Step:
-    program: Program
-    deed: Deed
-    script: str | None = None
-    """The file, written earlier in the conversation, in which it stands."""
+    def __init__(self, program: Program, deed: Deed, script: str | None = None) -> None:
+        self.program, self.deed = program, deed
+        self.script = script
+        """The file, written earlier in the conversation, in which it stands."""
+        if deed.action.command is not None and len(line := " ".join(program.arguments)) <= _LONGEST:
+            self.words, self.line = program.arguments, line  # nearly every step is asked for them
 
     @cached_property
     def words(self) -> tuple[str, ...]:

@@ -14,7 +14,7 @@ from scanner.actions import Action
 from scanner.actions.paths import at_home, resolve
 from scanner.case.files.rewriters import rewritten_by
 from scanner.case.gone import Gone
-from scanner.case.records import as_prose, input_of
+from scanner.case.rereading import as_prose, input_of
 from scanner.case.sifted import passing
 from scanner.case.transcripts import Transcripts
 from scanner.correlate import modes
