@@ -66,7 +66,7 @@ def _parsed(dialect: str, text: str) -> shell.Parsed:
     return _PARSERS[dialect](text)
 
 
-_parsed_script = functools.lru_cache(maxsize=8)(_parsed)  # they run theirs again, with other arguments
+_parsed_script = functools.lru_cache(maxsize=32)(_parsed)  # they run theirs again, with other arguments
 
 
 def of_script(step: Program, path: str, content: str) -> Action:

@@ -117,9 +117,9 @@ def audit(case: Case, names: Iterable[str] | str | None = None, rules: RuleSet |
     """Without `rules`, it takes the built-in ones and those in the user's folder."""
     scope = Scope(case, rules or loading.load())
     chosen = _chosen(parse_checks(names), scope.rules)
-    checks = checks_for(scope, chosen)
     if "secret" in chosen:
         case.sightings.begin(case.files)
+    checks = checks_for(scope, chosen)
     reports = list(walk(scope, [check for check in checks if check.judges_calls]))
     reports += (report for check in checks for report in check.finish())
     reports += skipped_input(scope)

@@ -27,9 +27,11 @@ def walk(scope: Scope, checks: Sequence[Check]) -> Iterator[Report | Unread]:
     total = lost = 0
     matcher, current = Matcher(scope.rules), None
     parts = [(each, each.by_conversation(each.call_rows)) for each in scope.case.harnesses if checks]
-    places = itertools.chain.from_iterable(rows.select("conversation", "span").iter_rows() for _, rows in parts)
+    places = itertools.chain.from_iterable(
+        zip(rows["conversation"], rows["span"], each.events.turns(rows["record"]), strict=True) for each, rows in parts
+    )
     with contextlib.closing(scope.case.calls_with_actions(parts)) as calls:
-        for (transcripts, call), (number, span) in zip(calls, places, strict=True):
+        for (transcripts, call), (number, span, turn) in zip(calls, places, strict=True):
             if (conversation := (transcripts.name, number)) != current:
                 current = conversation
                 matcher.begin()
@@ -44,7 +46,7 @@ def walk(scope: Scope, checks: Sequence[Check]) -> Iterator[Report | Unread]:
                 action = _unrecorded(transcripts, call, action)
             if not refused and not action.clean and _is_read_in_part(transcripts, call, action):
                 yield Unread("a command could be parsed only in part", call.place, scope.identity(call))
-            deed = _deed(transcripts, call, action, transcripts.names.project(span))
+            deed = _deed(transcripts, call, action, transcripts.names.project(span), turn)
             hits = matcher.hits(deed)
             if len(deed.steps) > len(action.steps) and any(step.script for step in deed.steps):
                 action = replace(action, steps=tuple(step.program for step in deed.steps))
@@ -55,7 +57,7 @@ def walk(scope: Scope, checks: Sequence[Check]) -> Iterator[Report | Unread]:
         yield from blind_spot(name, lost, total, "calls", "only the store remembers them, without their text")
 
 
-def _deed(transcripts: Transcripts, call: Call, action: Action, project: str | None) -> Deed:
+def _deed(transcripts: Transcripts, call: Call, action: Action, project: str | None, turn: int | None) -> Deed:
     ran = call.ran
     if call.cause == "sandbox":  # it stops a command only at the step that it forbids
         ran = None
@@ -73,7 +75,7 @@ def _deed(transcripts: Transcripts, call: Call, action: Action, project: str | N
         input=lambda: call.input,
         edit=lambda: transcripts.harness.actions.edit_of(call.input),
         read_output=lambda: call.output if isinstance(call.output, str) else "",
-        turn=lambda: prompt.place.record if (prompt := call.prompt) else None,
+        turn=turn,
         branch=branch,
         failed=call.status == "error",
         denied=call.status == "denied",

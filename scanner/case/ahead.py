@@ -8,6 +8,8 @@ import msgspec
 from scanner.actions import Action
 from scanner.case.rereading import Pointer, Rereader, input_of, own_folder
 from scanner.harnesses.registry import REGISTRY
+from scanner.pipeline import pool
+from scanner.pipeline.collect import cores
 from scanner.pipeline.extract import Settings
 from scanner.pipeline.worker import Whereabouts
 from scanner.schema.packing import digester
@@ -43,9 +45,6 @@ def calls_with_actions(
     parts: "list[tuple[Transcripts, pl.DataFrame]]", settings: Settings, jobs: int | None
 ) -> "Generator[tuple[Transcripts, Call], None, None]":
     """The calls of some of each harness's `call_rows`, in order. What a worker cannot read, a call reads itself."""
-    from scanner.pipeline import pool
-    from scanner.pipeline.collect import cores
-
     is_worth_it = jobs is not None or sum(len(rows) for _, rows in parts) >= WORTH_WORKERS
     count = min((jobs or cores()) - 1, _MOST_WORKERS)
     if not count or not is_worth_it or not pool.can_spread() or any(each.names.masker for each, _ in parts):

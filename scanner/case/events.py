@@ -207,14 +207,23 @@ class EventReader:
     def prompt_before(self, record: int) -> Message | None:
         """The last in its thread. For a subagent or the start of a fork, the last in its conversation by time."""
         span, time = (self._tables.records[name][record] for name in ("span", "time"))
+        found = self._last_prompt(record, time, self._tables.spans["thread"][span], self.conversation_at(record))
+        return found and self.prompt(*found)
+
+    def turns(self, records: pl.Series) -> Iterator[int | None]:
+        """For each, the record of `prompt_before`."""
+        rows = self._tables.at(records.to_frame("record"), "time", "thread")
+        for row in rows.with_columns(conversation_of(self._tables, rows)).iter_rows():
+            yield found[0] if (found := self._last_prompt(*row)) else None
+
+    def _last_prompt(
+        self, record: int, time: int | None, thread: int | None, conversation: int | None
+    ) -> tuple[int, int] | None:
         by_thread, by_conversation = self._prompts
-        for prompts, key, limit in (
-            (by_thread, self._tables.spans["thread"][span], record),
-            (by_conversation, self.conversation_at(record), time or 0),
-        ):
+        for prompts, key, limit in ((by_thread, thread, record), (by_conversation, conversation, time or 0)):
             earlier = prompts.get(key, []) if key is not None else []
-            if count := bisect.bisect_right(earlier, limit, key=lambda prompt: prompt[0]):
-                return self.prompt(*earlier[count - 1][1:])
+            if count := bisect.bisect_left(earlier, (limit + 1,)):
+                return earlier[count - 1][1:]
         return None
 
     def prompts_of(self, conversation: int, most: int) -> Iterator[Message]:

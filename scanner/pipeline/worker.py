@@ -1,5 +1,6 @@
 """A worker process: it reads requests from one pipe, and writes its replies to another."""
 
+import contextlib
 import gc
 import os
 import sys
@@ -25,6 +26,13 @@ class Whereabouts(NamedTuple):
     @classmethod
     def of(cls, path: str) -> "Whereabouts":
         return cls(os.fsencode(path), spool.held.get(path), kept.copies.get(path))
+
+    @property
+    def size(self) -> int:
+        """As it is stored, and 0 if that is unknown."""
+        with contextlib.suppress(OSError):
+            return self.held.length if self.held else os.path.getsize(self.name)
+        return sum(size for size, _ in self.copy.frames) if self.copy else 0
 
     def adopted(self) -> str:
         """The path, which this process can now open."""

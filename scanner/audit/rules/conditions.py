@@ -39,7 +39,8 @@ def tests_of(way: Way, name: str | None = None) -> Tests:
         if key in REGEXES:
             values = [pattern for value in values for pattern in listed(value)]
         elif key == "programs" and name is not None:
-            values = [programs for programs in values if all(_subcommands(programs, name))]
+            tests += ((_has_one_of, each) for programs in values if all(each := _subcommands(programs, name)))
+            continue
         elif key in ("tools", "through") and name is not None:
             continue
         tests += ((_TESTS[key], value) for value in values)
@@ -84,11 +85,8 @@ def _is_one_of(word: str, globs: tuple[str, ...]) -> bool:
     return word in globs or any(fnmatchcase(word, glob) for glob in globs if "*" in glob)
 
 
-def _runs(programs: Words, step: Step, _: Past) -> bool:
-    for subcommands in _subcommands(programs, step.program.name):
-        if _begin_with(step.program.arguments, subcommands):
-            return True
-    return False
+def _has_one_of(subcommands: list[list[tuple[str, ...]]], step: Step, _: Past) -> bool:
+    return any(map(_begin_with, repeat(step.program.arguments), subcommands))
 
 
 def _begin_with(arguments: tuple[str, ...], subcommands: list[tuple[str, ...]]) -> bool:
@@ -146,7 +144,7 @@ _TESTS: dict[str, Callable[[Any, Step, Past], object]] = {
     "tools": lambda globs, step, _: is_named(globs, [step.deed.tool]),
     "through": lambda globs, step, _: is_named(globs, step.program.wrappers),
     "fed_by": lambda globs, step, _: is_named(globs, step.program.fed_by),
-    "programs": _runs,
+    "programs": lambda programs, step, past: _has_one_of(_subcommands(programs, step.program.name), step, past),
     "reads": lambda globs, step, _: _any_fits(globs, step.reads),
     "writes": lambda globs, step, _: _any_fits(globs, (*step.program.changes, *step.program.may_change)),
     "deletes": lambda globs, step, _: _any_fits(globs, step.deleted),

@@ -32,7 +32,7 @@ class Deed:
     edit: Callable[[], tuple[str, str]]
     """The text that it takes out of a file, and the text that it puts in."""
     read_output: Callable[[], str]
-    turn: Callable[[], object] = lambda: None
+    turn: object = None
     """The same for all calls that follow one prompt."""
     branch: Callable[[], str | None] = lambda: None
     failed: bool = False
