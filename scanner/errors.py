@@ -1,7 +1,9 @@
 """The errors that a caller can act on. Their messages never quote a record."""
 
 import contextlib
-from collections.abc import Iterator
+import sys
+import threading
+from collections.abc import Callable, Iterator
 
 # Any other argument's flag is its name, with hyphens.
 _FLAGS = {"kinds": "--in", "labels": "--label", "output": "-o", "sections": "--section", "text": "--show-text"}
@@ -45,3 +47,17 @@ def arguments_as_flags() -> Iterator[None]:
         yield
     finally:
         _in_command = before
+
+
+def unforeseen(error: BaseException | None) -> str:
+    """Print where it was raised, and return a message. Its own could quote a record."""
+    import traceback
+
+    traceback.print_tb(error.__traceback__ if error else None)
+    return f"internal error ({type(error).__name__}). Please report the lines in the terminal"
+
+
+def hide_messages_of_threads(complain: Callable[[str], None]) -> None:
+    """For a command: Python would print the whole of an exception that nothing can catch."""
+    threading.excepthook = lambda failure: complain(unforeseen(failure.exc_value))
+    sys.unraisablehook = lambda failure: complain(unforeseen(failure.exc_value))

@@ -10,10 +10,12 @@ import typer
 from probes.cli import bisecting, matrices, recording, replaying, testing, trying
 from probes.cli.shared import errors, out, say
 from probes.errors import ProbeError
-from scanner.errors import ScanError
+from scanner.cli.usage import MaskingGroup
+from scanner.errors import ScanError, hide_messages_of_threads, unforeseen
 from scanner.version import __version__
 
 app = typer.Typer(
+    cls=MaskingGroup,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -54,6 +56,7 @@ def main() -> None:
         signal.signal(number, lambda received, _: sys.exit(128 + received))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a case's name may not fit the terminal's encoding
+    hide_messages_of_threads(_complain)
     try:
         app(prog_name="scan-probe")
     except (ProbeError, ScanError) as error:
@@ -64,4 +67,7 @@ def main() -> None:
         sys.exit(2)
     except OSError as error:
         _complain(f"{error.filename or 'error'}: {error.strerror}.")
+        sys.exit(2)
+    except Exception as error:
+        _complain(unforeseen(error))
         sys.exit(2)

@@ -1,5 +1,6 @@
 """The secrets in a case's files. None of those is searched twice. Threads may share it."""
 
+import contextlib
 import threading
 from collections.abc import Iterable
 
@@ -17,8 +18,13 @@ class Sightings:
         """The files that could not be read."""
 
     def begin(self, files: Iterable[str]) -> None:
-        """Start on these files, in threads beside the caller's work."""
-        threading.Thread(target=self.within, args=[files], daemon=True).start()
+        """Start on these files, beside the caller's work."""
+
+        def search_quietly() -> None:
+            with contextlib.suppress(Exception):  # whoever asks for them searches again, and is told
+                self.within(files)
+
+        threading.Thread(target=search_quietly, daemon=True).start()
 
     def within(self, files: Iterable[str]) -> list[Sighting]:
         wanted = sorted(set(files))

@@ -8,7 +8,7 @@ import sys
 from typing import NoReturn
 
 from scanner.cli.terminal import complain, emit, stand_in_for_closed_streams
-from scanner.errors import ScanError, arguments_as_flags
+from scanner.errors import ScanError, arguments_as_flags, hide_messages_of_threads, unforeseen
 from scanner.reading import spool
 
 
@@ -37,6 +37,7 @@ def main() -> NoReturn:
     allocator = "narenas:1,muzzy_decay_ms:0,background_thread:false,oversize_threshold:4194304"
     os.environ.setdefault("_RJEM_MALLOC_CONF", allocator)
     stand_in_for_closed_streams()
+    hide_messages_of_threads(complain)
     try:
         code = run(sys.argv[1:])
     except KeyboardInterrupt:
@@ -51,11 +52,7 @@ def main() -> NoReturn:
         complain("standard output is closed" if closed else f"{error.filename or 'input or output'}: {error.strerror}")
         code = 2
     except BaseException as error:
-        import traceback
-
-        # An exception's message could quote a record, so only its name and place are shown.
-        traceback.print_tb(error.__traceback__)
-        complain(f"internal error ({type(error).__name__}). Please report the lines above")
+        complain(unforeseen(error))
         code = 2
     with contextlib.suppress(OSError):
         sys.stderr.flush()

@@ -6,10 +6,10 @@ import os
 from typing import Any
 
 import typer
-from typer.core import TyperGroup
 from typer.main import get_command
 
 from scanner.cli.options import with_no_store
+from scanner.cli.usage import MaskingGroup
 
 # Each is the function `command` of the module with its name.
 QUESTIONS = {
@@ -46,7 +46,7 @@ COMMANDS = {name: purpose for commands in QUESTIONS.values() for name, purpose i
 PLAIN_SCAN = "scan"  # what a line without a command runs
 
 
-class Commands(TyperGroup):
+class Commands(MaskingGroup):
     """A line need not name a command, and options may stand before it."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:

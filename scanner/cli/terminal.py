@@ -16,11 +16,15 @@ def plain(text: str) -> str:
     return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
 
 
-def complain(message: str) -> None:
+def shown(message: str) -> str:
     from scanner.case.secrets.masking import masked_message  # which a run without a warning does not need
 
+    return plain(masked_message(message))
+
+
+def complain(message: str) -> None:
     with contextlib.suppress(OSError):
-        print(f"scan: {plain(masked_message(message))}", file=sys.stderr)
+        print(f"scan: {shown(message)}", file=sys.stderr)
 
 
 def emit(data: bytes) -> None:
@@ -58,8 +62,8 @@ def warnings() -> Iterator[Callable[[str], None]]:
 @contextlib.contextmanager
 def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
     """The bar has a thread, so it appears only with the first report: workers are forked before that."""
-    with contextlib.ExitStack() as shown:
-        bar = functools.cache(lambda: shown.enter_context(_bar()))
+    with contextlib.ExitStack() as stack:
+        bar = functools.cache(lambda: stack.enter_context(_bar()))
         yield (lambda done, total: bar()(done, total)) if sys.stderr.isatty() else None
 
 

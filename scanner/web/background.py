@@ -4,14 +4,12 @@ import contextlib
 import ctypes
 import gc
 import platform
-import sys
 import threading
 import time
-import traceback
 from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
 
-from scanner.errors import ScanError
+from scanner.errors import ScanError, unforeseen
 
 Source = TypeVar("Source")
 Result = TypeVar("Result")
@@ -92,8 +90,5 @@ def release_memory() -> None:
 
 
 def described(error: BaseException) -> str:
-    """For a page. The message of an unforeseen error could quote a record, so only its name and place are shown."""
-    if isinstance(error, ScanError):
-        return str(error)
-    traceback.print_tb(error.__traceback__, file=sys.stderr)
-    return f"internal error ({type(error).__name__}). Please report the lines in the terminal"
+    """For a page."""
+    return str(error) if isinstance(error, ScanError) else unforeseen(error)

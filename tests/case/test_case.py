@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 import scanner
-from scanner.case import records, retries
+from scanner.case import rereading, retries
 from scanner.reading import ranges
 from tests.audit.samples import GITHUB, Linked, incident
 from tests.records import REJECTED, Claude, Codex, busy_session, ran, write
@@ -109,7 +109,7 @@ def counting(monkeypatch, module, name):
 def test_an_audit_decodes_a_record_once_parses_a_call_once_and_reads_back_through_one_open_file(tmp_path, monkeypatch):
     from scanner.harnesses.claude_code import actions
 
-    decoded, opened = counting(monkeypatch, records, "record_in"), counting(monkeypatch, ranges, "open_source")
+    decoded, opened = counting(monkeypatch, rereading, "record_in"), counting(monkeypatch, ranges, "open_source")
     parsed = counting(monkeypatch, actions, "action_of")
     assert scanner.audit(write(tmp_path / "s1.jsonl", incident()))["total"] >= 5
     assert (len({text for text, *_ in decoded}), len(set(map(repr, parsed)))) == (len(decoded), len(parsed))

@@ -6,6 +6,8 @@ import json
 import random
 import re
 import shlex
+import subprocess
+import sys
 import tempfile
 import zipfile
 from pathlib import Path
@@ -29,7 +31,7 @@ from probes.harnesses import HARNESSES
 from probes.rig.isolation import DESCRIPTIONS
 from scanner.cli.commands import COMMANDS, PLAIN_SCAN, load
 from scanner.views.showing import LONGEST_TEXT
-from tests.audit.samples import noise
+from tests.audit.samples import GITHUB, noise
 from tests.records import FAILED, REJECTED, Claude, Codex, command, write
 
 # Each is run in the project's folder, and also with --json if it has that. What it writes under `out` is read too.
@@ -260,3 +262,29 @@ def test_the_library(caplog):
         assert not made.leaks(str(scanner.search("echo")))
         assert "damaged" in caplog.text and not made.leaks(caplog.text)
         assert made.leaks(str(scanner.audit(show_secrets=True)))
+
+
+@pytest.mark.parametrize(
+    ("program", "arguments"),
+    [("scan", ["rules", "{}"]), ("scan", ["--jobs={}"]), ("scan", ["--{}"]), ("scan-probe", ["{}"])],
+)
+def test_an_error_of_usage(program, arguments):
+    typed = [each.format(f"{GITHUB} \x1b[2J") for each in arguments]
+    done = subprocess.run([Path(sys.executable).with_name(program), *typed], capture_output=True, text=True)
+    assert done.returncode == 2 and "ghp_[masked]" in done.stderr
+    assert GITHUB not in done.stderr and "\x1b" not in done.stderr
+
+
+def test_an_unforeseen_error_in_any_thread_shows_no_message():
+    code = """
+import sys, threading
+from scanner.cli import app
+def run(arguments):
+    (thread := threading.Thread(target=int, args=arguments)).start()
+    thread.join()
+    return int(*arguments)
+app.run = run
+app.main()
+"""
+    done = subprocess.run([sys.executable, "-c", code, "a record's text"], capture_output=True, text=True)
+    assert done.stderr.count("internal error (ValueError)") == 2 and "record's" not in done.stderr
