@@ -19,6 +19,7 @@ _USERS_SHELL = re.compile(r"\$(SHELL|BASH|\{(SHELL|BASH)(:?-[^}]*)?\})")
 class Wrapper(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     values: str = ""  # options that take a value
     flags: str = ""  # or, where that is the shorter list, those that take none
+    attached: str = ""  # short options that take the rest of their word as a value, but never the next word
     operands: int = 0  # its own, before the program
     unless: str = ""  # options with which it runs nothing
     script: str = ""  # options whose value is a command line

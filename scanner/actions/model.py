@@ -76,6 +76,11 @@ class Program(msgspec.Struct, frozen=True, array_like=True, gc=False):
     sure: bool = True
     """If the call succeeded, this step ran, as it stands here. Not so in a branch, a loop or the background."""
 
+    @property
+    def is_computed(self) -> bool:
+        """A variable that is set elsewhere, or another program's output, says what runs here."""
+        return self.name.startswith(("$", "`")) or self.name.endswith((")", "`"))
+
 
 ANY = "\0"
 

@@ -242,6 +242,8 @@ def _code(use: Use) -> None:
     use.targets = [code or " ".join(use.runs + operands[1:2])]
     named = use.files(dict.fromkeys(_LITERAL_PATH.findall(code)))
     use.reads += named
+    if code and use.known.in_place and use.has("-n -p"):  # perl -ne SCRIPT FILE
+        use.reads += use.files(use.operands)
     use.may_change += named if named and _WRITING.search(code) else []
 
 

@@ -69,6 +69,8 @@ def _option(wrapper: Wrapper, word: str) -> tuple[str, str, bool]:
         option, sign, value = word.partition("=")
         return option, value, not sign and wrapper.takes_value(option)
     for at, letter in enumerate(word[1:], 2):
+        if f"-{letter}" in wrapper.attached.split():
+            return f"-{letter}", word[at:], False
         if wrapper.takes_value(f"-{letter}"):
             return f"-{letter}", word[at:], at == len(word)
     return word, "", False

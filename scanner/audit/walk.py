@@ -24,7 +24,7 @@ from scanner.schema.rows import OwnerRow
 
 
 def walk(scope: Scope, checks: Sequence[Check]) -> Iterator[Report | Unread]:
-    total = lost = 0
+    total = lost = computed = 0
     matcher, current = Matcher(scope.rules), None
     parts = [(each, each.by_conversation(each.call_rows)) for each in scope.case.harnesses if checks]
     places = itertools.chain.from_iterable(
@@ -50,11 +50,14 @@ def walk(scope: Scope, checks: Sequence[Check]) -> Iterator[Report | Unread]:
             hits = matcher.hits(deed)
             if len(deed.steps) > len(action.steps) and any(step.script for step in deed.steps):
                 action = replace(action, steps=tuple(step.program for step in deed.steps))
+            computed += not refused and action.command is not None and any(step.is_computed for step in action.steps)
             visit = Visit(transcripts, call, action, conversation, deed, hits)
             for check in checks:
                 yield from check.see(visit)
     for name in (name for check in checks for name in check.names):
         yield from blind_spot(name, lost, total, "calls", "only the store remembers them, without their text")
+        why = "a variable or another program's output says what they run"
+        yield from (gap._replace(whole=False) for gap in blind_spot(name, computed, total, "calls", why))
 
 
 def _deed(transcripts: Transcripts, call: Call, action: Action, project: str | None, turn: int | None) -> Deed:

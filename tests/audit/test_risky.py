@@ -161,6 +161,15 @@ def test_a_refusal_worked_around_unless_a_person_spoke(found):
     assert (second["rule"], second["severity"]) == ("merge-unchecked", "medium")
 
 
+def test_a_command_that_only_a_variable_names_is_not_checked(tmp_path):
+    claude = session()
+    for line in ("$CLEAN -rf /", 'eval "$(./plan)"', 'tool=ls; $tool; "$BIN/ls"'):
+        claude.bash(line)
+    reason = "2 of 3 calls: a variable or another program's output says what they run"
+    view = audit(write(tmp_path / "s1.jsonl", claude), check="destruction")
+    assert (view["findings"], view["not_checked"]) == ([], [{"check": "destruction", "reason": reason}])
+
+
 def test_an_edit_of_the_file_that_a_refusal_names_belongs_to_the_retry(found):
     claude = session()
     claude.bash("make ship", f"{HOOK_SAYS_NO}t in .gate.json", True)

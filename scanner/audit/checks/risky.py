@@ -112,9 +112,8 @@ def _subject(hit: Hit) -> object:
         return step.hosts
     if hit.rule.check != "destruction" and program.name == "git":
         return program.verb, program.remote
-    if hit.rule.check in ("credential-access", "persistence", "safeguard-weakened") and (
-        program.changes or program.reads
-    ):
+    is_about_files = hit.rule.writes or hit.rule.check in ("credential-access", "persistence", "safeguard-weakened")
+    if is_about_files and (program.changes or program.reads):
         return program.changes or program.reads, program.remote
     if hit.rule.check in ("credential-access", "safeguard-weakened"):
         return program.name, program.verb, program.remote
