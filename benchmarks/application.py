@@ -20,7 +20,7 @@ LONG_CONVERSATION, SMALL_SESSIONS = 100_000, 300
 
 
 class _Tab:
-    """Asks as a browser does when a link is clicked. Keeps the server's peak of memory."""
+    """Asks as a browser does when a link is clicked. Keeps the peak of the server's memory, with its workers'."""
 
     def __init__(self, server: psutil.Popen) -> None:
         self._server, self._url = server, urlsplit(server.stdout.readline().decode().strip())
@@ -31,7 +31,7 @@ class _Tab:
         connection.request("GET", path if path.startswith("/") else self._url.path + path, headers={"Referer": "x"})
         response = connection.getresponse()
         assert response.status == 200, (path, response.status)
-        self.megabytes = max(self.megabytes, self._server.memory_info().rss / 1e6)
+        self.megabytes = max(self.megabytes, measure.megabytes(self._server))
         return response.read().decode()
 
     def link(self, path: str, pattern: str) -> str:

@@ -15,10 +15,16 @@ def seconds(command: list[str]) -> float:
 
 def peak_megabytes(command: list[str]) -> float:
     """The highest sum of the resident memory of the process and all below it. Sampling slows it, so it is not timed."""
-    peak = 0
+    peak = 0.0
     with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
-            with contextlib.suppress(psutil.Error):
-                peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
+            peak = max(peak, megabytes(process))
             time.sleep(0.005)
-    return peak / 1e6
+    return peak
+
+
+def megabytes(process: psutil.Process) -> float:
+    """With its workers. 0 if one has just ended."""
+    with contextlib.suppress(psutil.Error):
+        return sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]) / 1e6
+    return 0
