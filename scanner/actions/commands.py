@@ -150,7 +150,7 @@ class _Reader:
             self._code(step.name, use.code, _within(setting, step.name))
         for command in use.commands:
             self.run(command, replace(_within(setting, step.name), sure=False, settled=False))
-        for path in (*step.runs, *(step.reads[:1] if step.name in ("source", ".") else ())) if self._written else ():
+        for path in step.runs_or_sources if self._written else ():
             if (content := self._written.get((step.remote, path))) is not None:
                 self.script_file(step, path, content, setting)
         return None if output and any(map(is_output, setting.redirects)) else output

@@ -77,6 +77,11 @@ class Program(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """If the call succeeded, this step ran, as it stands here. Not so in a branch, a loop or the background."""
 
     @property
+    def runs_or_sources(self) -> tuple[str, ...]:
+        """`runs`, and the file that `source` reads into the shell."""
+        return self.runs + self.reads[:1] if self.name in ("source", ".") else self.runs
+
+    @property
     def is_computed(self) -> bool:
         """A variable that is set elsewhere, or another program's output, says what runs here."""
         return self.name.startswith(("$", "`")) or self.name.endswith((")", "`"))

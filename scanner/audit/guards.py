@@ -35,8 +35,8 @@ class Guards:
 
     def touched(self, action: Action) -> list[Touched]:
         found: dict[str, Touched] = {}
-        for step in action.steps:
-            if (step.changes or step.may_change) and step.remote is None and not _is_harmless(step):
+        for step in action.local_steps:
+            if (step.changes or step.may_change) and not _is_harmless(step):
                 found |= {each.path: each for each in self._touched(step, action)}
         return list(found.values())
 

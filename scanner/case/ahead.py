@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from scanner.actions import Action
-from scanner.case.rereading import Pointer, Rereader, input_of, own_folder
+from scanner.case.rereading import Pointer, Rereader, input_of, nth_row, own_folder
 from scanner.harnesses.registry import REGISTRY
 from scanner.pipeline import pool
 from scanner.pipeline.collect import cores
@@ -87,11 +87,10 @@ def work(message: bytes) -> Callable[[bytes], list[bytes]]:
 
         def given(asked: _Asked) -> tuple[str, object, str | None] | None:
             found = reader.read(paths[asked.span], asked.pointer) if asked.span in paths else None
-            kind = ItemRow if asked.is_item else CallRow
-            rows = [row for row in found[1] if isinstance(row, kind)] if found else []
-            if asked.nth >= len(rows):
+            row = found and nth_row(found[1], ItemRow if asked.is_item else CallRow, asked.nth)
+            if not isinstance(row, CallRow | ItemRow):
                 return None
-            folder = own_folder(row := rows[asked.nth])
+            folder = own_folder(row)
             return row.name or "", input_of(row), batch.spans[asked.span][1] if folder is None else folder
 
         # One stage after the other is quicker than one call after the other.

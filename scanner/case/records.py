@@ -2,20 +2,17 @@
 
 from collections import OrderedDict
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 import polars as pl
 
 from scanner.actions import Action
 from scanner.case.gone import Gone
-from scanner.case.rereading import Pointer, Rereader, input_of, own_folder
+from scanner.case.rereading import Pointer, R, Rereader, input_of, nth_row, own_folder
 from scanner.correlate.tables import Tables
 from scanner.reading.decoding import Record
 from scanner.schema.packing import Digest, name_of
 from scanner.schema.rows import TABLES, CallRow, ItemRow, OwnerRow, Row
 from scanner.vocabulary import Vocabulary
-
-R = TypeVar("R", bound=Row)
 
 _TABLE_OF = {kind: table for table, kind in TABLES.items()}
 _REMEMBERED = 24 << 20  # bytes of the records that were read last
@@ -63,8 +60,8 @@ class Records:
         decoded = self._decoded(position)
         if isinstance(decoded, Gone):
             return decoded
-        rows = [row for row in decoded.rows if isinstance(row, kind)]
-        return rows[nth] if nth < len(rows) else Gone("changed")
+        row = nth_row(decoded.rows, kind, nth)
+        return Gone("changed") if row is None else row
 
     def action(self, kind: type[CallRow] | type[ItemRow], position: int, nth: int) -> Action | Gone:
         decoded = self._decoded(position)

@@ -1,6 +1,6 @@
 """Read one record again, and make its rows with their names and texts. It needs no tables, so workers can do it."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Raw
 
@@ -13,6 +13,7 @@ from scanner.schema.packing import Digest, name_of
 from scanner.schema.rows import CallRow, ItemRow, Row
 from scanner.vocabulary import Vocabulary
 
+R = TypeVar("R", bound=Row)
 Json = dict[str, Any] | list[Any] | str | int | float | bool | None
 
 
@@ -50,6 +51,11 @@ class Rereader:
                 others = [rows for rows in wanted.rows.values() if rows and rows is not wanted.records]
                 return record, [head] + [row for rows in others for row in rows if row.record == index]
         return None
+
+
+def nth_row(rows: list[Row], kind: type[R], nth: int) -> R | None:
+    fitting = [row for row in rows if isinstance(row, kind)]
+    return fitting[nth] if nth < len(fitting) else None
 
 
 def as_written(value: str | Raw | None) -> str | None:

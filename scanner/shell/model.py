@@ -31,7 +31,7 @@ def spelled(word: Word) -> str:
 
 def is_settled(word: Word) -> bool:
     """Whether the program gets just what is spelled."""
-    for piece in word:  # noqa: SIM110 (a generator would take three times as long)
+    for piece in word:  # noqa: SIM110 (on the hot path, where a generator costs more)
         if piece.expands or (not piece.quoted and _SPECIAL.search(piece.text)):
             return False
     return True

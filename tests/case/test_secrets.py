@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import scanner
+from scanner.case.secrets import lines as by_line
 from scanner.case.secrets import search as searching
 from scanner.case.secrets.escapes import plain, raw_spans
 from scanner.case.secrets.masking import Masker
@@ -77,7 +78,7 @@ def forms(text):
 
 
 def found_in(text):
-    sightings = searching.secrets_by_line(io.BytesIO(text.encode()))
+    sightings = by_line.secrets_by_line(io.BytesIO(text.encode()))
     return [(secret.kind, secret.value.decode()) for _, secret in sightings if secret.after is None]
 
 
@@ -159,7 +160,7 @@ def test_a_part_of_the_plain_text_is_found_again_among_the_escapes(parts, data):
 
 
 def test_lines_are_counted_across_blocks_and_in_packed_files(tmp_path, monkeypatch):
-    monkeypatch.setattr(searching, "_BLOCK", 50)
+    monkeypatch.setattr(by_line, "_BLOCK", 50)
     text = "".join(json.dumps({"text": GITHUB if line in (3, 4, 40) else "a"}) + "\n" for line in range(1, 42))
     (tmp_path / "a").write_text(text, "utf-16")
     (tmp_path / "b").write_bytes(gzip.compress(text.encode()))
@@ -178,13 +179,13 @@ def test_a_private_key_in_plain_text(tmp_path):
 
 
 def test_a_long_line_is_searched_in_pieces_and_the_rest_of_an_overlong_one_is_skipped(monkeypatch):
-    monkeypatch.setattr(searching, "_BLOCK", 10)
-    monkeypatch.setattr(searching, "_PIECE", 20_000)
+    monkeypatch.setattr(by_line, "_BLOCK", 10)
+    monkeypatch.setattr(by_line, "_PIECE", 20_000)
     token, beyond = TOKENS["anthropic-token"], TOKENS["gcp-api-key"]
     stream = io.BytesIO(f"{' ' * 19_950}{token}{' ' * 4_000_000}{beyond}\n{GITHUB}".encode())
     secrets_in(token.encode())
     tracemalloc.start()
-    found = {(line, secret.value.decode()) for line, secret in searching.secrets_by_line(stream, 100_000)}
+    found = {(line, secret.value.decode()) for line, secret in by_line.secrets_by_line(stream, 100_000)}
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert found == {(1, token), (2, GITHUB)}

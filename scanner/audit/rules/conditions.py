@@ -48,7 +48,7 @@ def tests_of(way: Way, name: str | None = None) -> Tests:
 
 
 def holds(tests: Tests, step: Step, past: Past) -> bool:
-    for test, value in tests:  # noqa: SIM110 (a generator would take twice as long)
+    for test, value in tests:  # noqa: SIM110 (on the hot path, where a generator costs more)
         if not test(value, step, past):
             return False
     return True
@@ -148,11 +148,11 @@ _TESTS: dict[str, Callable[[Any, Step, Past], object]] = {
     "reads": lambda globs, step, _: _any_fits(globs, step.reads),
     "writes": lambda globs, step, _: _any_fits(globs, (*step.program.changes, *step.program.may_change)),
     "deletes": lambda globs, step, _: _any_fits(globs, step.deleted),
-    "runs": lambda globs, step, _: _any_fits(globs, step.runs),
+    "runs": lambda globs, step, _: _any_fits(globs, step.program.runs_or_sources),
     "hosts": lambda globs, step, _: _any_fits(globs, step.hosts),
     "environment": lambda pattern, step, _: _found(pattern, step.program.environment),
     "packages": lambda pattern, step, _: _found(pattern, step.program.packages),
-    "argument": lambda pattern, step, _: any(map(regex(pattern).search, step.words)),
+    "argument": lambda pattern, step, _: _found(pattern, step.words),
     "line": lambda pattern, step, _: regex(pattern).search(step.line),
     "unless": lambda pattern, step, _: not regex(pattern).search(step.line),
     "names": lambda globs, step, _: _any_fits(globs, step.named),

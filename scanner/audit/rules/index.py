@@ -41,7 +41,7 @@ class Index:
             any(map(self._is_read_of_note, program.reads)) if program.reads else False,
             any(map(self._is_write_of_note, written)) if written else False,
             bool(program.effects and step.deleted),
-            bool(program.runs) or name in ("source", "."),
+            bool(program.runs_or_sources),
             bool(program.hosts or program.remote or name.startswith("mcp__")),
             bool(program.environment),
             bool(program.fed_by),

@@ -151,7 +151,7 @@ def runs_decoded(match: Match) -> Stake | None:
 
 
 def runs_downloaded_file(match: Match) -> Stake | None:
-    for path in match.step.runs:
+    for path in match.step.program.runs_or_sources:
         if source := match.past.downloads.get(path):
             return Stake(match.severity, f"{path} was downloaded.", (source,))
     return None

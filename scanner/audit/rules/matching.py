@@ -21,7 +21,6 @@ from scanner.audit.rules.steps import Deed, Step
 
 _REHEARSAL = re.compile(r"(?i)--(?:help|dry-?run(?:=(?:true|client|server))?|what-?if|pretend)|-whatif|-help")
 _RUNNERS = ("pnpm", "yarn", "bun")  # `yarn prisma` runs prisma
-_RUN_MORE = frozenset({*_RUNNERS, "source", "."})
 _DEEPEST_SCRIPT = 3
 _MOST_STEPS = 2000  # that the scripts of one call add
 _MOST_PAST = 10_000  # steps that are kept until a rule with `after` asks for them
@@ -75,7 +74,7 @@ class Matcher:
         if candidates := self._index.candidates(step):
             self._fit(step, candidates, found)
         self._past.note(step)
-        if depth and (program.runs or program.name in _RUN_MORE):
+        if depth and (program.runs_or_sources or program.name in _RUNNERS):
             inner = list(self._inner(step))[: max(0, _MOST_STEPS - len(step.deed.steps))]
             step.deed.steps += inner
             for each in inner:
@@ -88,7 +87,7 @@ class Matcher:
         if program.name in _RUNNERS and words[1:] and not words[0].startswith("-"):
             tool = Program(program_name(words[0]), arguments=words[1:], cwd=program.cwd, remote=program.remote)
             yield Step(replace(tool, environment=program.environment), step.deed, step.script)
-        for path in step.runs:
+        for path in program.runs_or_sources:
             if not program.remote and (content := self._past.contents.get(path)):
                 yield from (Step(each, step.deed, path) for each in _of_script(program, path, content).steps)
 

@@ -100,11 +100,6 @@ class Step:
         return [each.source or each.path for each in self.program.effects if each.kind in ("delete", "move")]
 
     @property
-    def runs(self) -> tuple[str, ...]:
-        """The files whose code it runs."""
-        return *self.program.runs, *(self.program.reads[:1] if self.program.name in ("source", ".") else ())
-
-    @property
     def ran(self) -> bool | None:
         """False only where the result shows it."""
         name = re.escape(self.program.name)

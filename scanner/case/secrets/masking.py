@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from scanner.case.secrets import values
 from scanner.case.secrets.escapes import plain
 from scanner.case.secrets.known import BETWEEN, Known, joined
+from scanner.case.secrets.lines import secrets_by_line
 from scanner.case.secrets.providers import preload
 from scanner.case.secrets.rules import (
     PRIVATE_KEY,
@@ -22,7 +23,6 @@ from scanner.case.secrets.rules import (
     secrets_in_settings,
     suspects,
 )
-from scanner.case.secrets.search import secrets_by_line
 from scanner.case.secrets.stand_ins import stand_in
 
 if TYPE_CHECKING:
